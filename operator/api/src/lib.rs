@@ -1,0 +1,56 @@
+//! Tenantry's resource types, their validation and their conditions. Nothing here does I/O.
+//!
+//! Doc comments on fields become the CRDs' descriptions and the API reference.
+
+pub mod access;
+pub mod bucket;
+pub mod common;
+pub mod condition;
+pub mod env_file;
+pub mod erasure;
+pub mod iam;
+pub mod policy;
+pub mod reason;
+mod schema;
+pub mod template;
+pub mod tenant;
+pub mod units;
+pub mod validate;
+
+pub use bucket::TenantBucket;
+pub use condition::Problem;
+pub use iam::{TenantGroup, TenantPolicy, TenantUser};
+pub use reason::Reason;
+pub use schema::crds;
+pub use tenant::Tenant;
+
+/// The API group of every kind.
+pub const GROUP: &str = "tenantry.dev";
+/// The `apiVersion` of every kind.
+pub const API_VERSION: &str = "tenantry.dev/v1beta1";
+
+/// Labels, annotations and the finalizer. Users and stored objects depend on these exact strings.
+pub mod keys {
+    /// Label: the Tenant that a child belongs to.
+    pub const TENANT: &str = "tenantry.dev/tenant";
+    /// Label: the pool that a pod or claim belongs to.
+    pub const POOL: &str = "tenantry.dev/pool";
+    /// Label: the Tenant that a short-lived helper pod works for. Services never select it.
+    pub const HELPER_OF: &str = "tenantry.dev/helper-of";
+    /// Label on everything that the operator creates, with the value [`MANAGER`].
+    pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+    /// Annotation on everything that the operator creates: the resource it belongs to, as `<kind>/<name>`.
+    pub const OWNER: &str = "tenantry.dev/owner";
+    /// The operator's field manager.
+    pub const MANAGER: &str = "tenantry";
+    /// The only finalizer.
+    pub const FINALIZER: &str = "tenantry.dev/cleanup";
+    /// Annotation on a TenantUser: each new value rotates its key once.
+    pub const ROTATE: &str = "tenantry.dev/rotate";
+    /// Annotation on a Tenant: each new value starts one rollover of its generated CA.
+    pub const ROTATE_CA: &str = "tenantry.dev/rotate-ca";
+    /// Annotation that lets a Tenant restart although the operator cannot reach its OIDC provider.
+    pub const SKIP_PROVIDER_CHECK: &str = "tenantry.dev/skip-provider-check";
+    /// Annotation that lets a resource in the Tenant's namespace take a name containing `--`.
+    pub const ALLOW_RESERVED_NAME: &str = "tenantry.dev/allow-reserved-name";
+}

@@ -1,0 +1,110 @@
+//! Every reason that a condition can carry. The doc comments become `docs/troubleshooting.md`.
+
+use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
+
+/// What happens next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    /// Nothing is left to do.
+    Settled,
+    /// The operator is working or waiting.
+    Reconciling,
+    /// A person must act.
+    Stalled,
+}
+
+/// Why a condition has its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumMessage, IntoStaticStr)]
+pub enum Reason {
+    /// Everything is as declared.
+    Reconciled,
+    /// The Tenant answers signed calls and can write.
+    Serving,
+    /// `hibernate` is set and the pods have stopped. Unset it to start them.
+    Hibernated,
+    /// `suspend` is set, so nothing is changed. Unset it to resume.
+    Suspended,
+
+    /// A referenced Secret or ConfigMap, or a key in it, is missing. Create it; running servers are left as they are.
+    SourceNotFound,
+    /// The referenced Tenant does not exist or is being deleted. Create it, or correct `tenantRef`.
+    TenantNotFound,
+    /// The Tenant is not serving. Its own conditions say why.
+    TenantUnavailable,
+    /// A bucket, policy, group or notification target that this resource names is missing or not set up yet. Declare it.
+    ReferenceNotReady,
+    /// Servers or volumes are coming up. If this lasts, the message says what a pod waits for.
+    Starting,
+    /// All servers are restarting together, for the change that the message names.
+    Restarting,
+    /// Servers are being replaced one at a time. If the roll is stuck, correct the spec and it moves on.
+    Rolling,
+    /// A change waits before any server stops: for an image trial, a new pool's pods or the OIDC provider.
+    ChangeHeld,
+    /// Servers or drives are offline. Look at the pod or claim that the message names.
+    Degraded,
+    /// A pool is draining. Wait, or set `decommission: false` to cancel.
+    Decommissioning,
+    /// `existingData` waits for a claim to appear, for a look at the drives, or for the old Tenant to be deleted with `--cascade=orphan`.
+    WaitingForData,
+    /// Pods are stopping for `hibernate`.
+    Stopping,
+    /// Cleanup is under way, or waits for what the message names. `deletionPolicy: Retain` lets go at once.
+    Deleting,
+    /// A call to MinIO failed and is retried. If this lasts, check the Tenant and any NetworkPolicy in front of it.
+    MinioError,
+    /// A call to the Kubernetes API failed and is retried. If this lasts, check the operator's RBAC and the namespace's quotas.
+    KubernetesError,
+
+    /// The spec cannot work as written. Correct the field that the message names.
+    InvalidSpec,
+    /// A referenced Secret or ConfigMap holds something unusable, such as an empty or short password. Correct it.
+    InvalidSource,
+    /// A certificate is malformed, expired, untrusted or lacks a name. Replace it; the last good one stays in use.
+    InvalidCertificate,
+    /// The change would hide or strand data, so the servers stay as they are. Undo it.
+    UnsafeChange,
+    /// The new image is older than the one that ran on the data. Undo it, or set `allowDowngrade`.
+    DowngradeRefused,
+    /// The image does not pull or does not start. Correct `image` or `imagePullSecrets`.
+    ImageFailed,
+    /// A server keeps exiting; the message has its own error. Correct the configuration or resources.
+    ServerFailed,
+    /// Servers did not come back on a change, so the last good configuration runs again. Change the input to retry.
+    RolledBack,
+    /// The StorageClass does not exist. Create it, or correct `storageClassName`.
+    StorageClassNotFound,
+    /// A claim cannot take the declared size. Use a class that allows expansion, or restore `storage.size`.
+    ResizeFailed,
+    /// The drives do not hold the MinIO deployment that `existingData` expects. Correct `subPath`, the claims or the ID.
+    DataMismatch,
+    /// MinIO gave up draining a pool. Make room in the other pools, then turn `decommission` off and on.
+    DecommissionFailed,
+    /// Something else holds a name that this resource needs. Rename or delete one of the two.
+    Conflict,
+    /// The user exists in MinIO and the operator did not create it. Give its key in `credentials` to adopt it.
+    AdoptionRefused,
+    /// The Tenant's `selfService` grants, or the bucket's `sharedWith`, do not allow this. Ask their owner.
+    NotGranted,
+    /// The namespace has used up a limit of its grant. Remove something, or ask the Tenant's owner for more.
+    LimitExceeded,
+    /// MinIO refused a setting, or cannot change it on an existing bucket. Correct it as the message says.
+    Rejected,
+    /// The bucket holds objects that its `deletionPolicy` may not remove. Empty it, wait for the lock, or set `Retain`.
+    BucketNotEmpty,
+}
+
+impl Reason {
+    pub fn state(self) -> State {
+        use Reason::*;
+        match self {
+            Reconciled | Serving | Hibernated | Suspended => State::Settled,
+            SourceNotFound | TenantNotFound | TenantUnavailable | ReferenceNotReady | Starting | Restarting
+            | Rolling | ChangeHeld | Degraded | Decommissioning | WaitingForData | Stopping | Deleting | MinioError
+            | KubernetesError => State::Reconciling,
+            InvalidSpec | InvalidSource | InvalidCertificate | UnsafeChange | DowngradeRefused | ImageFailed
+            | ServerFailed | RolledBack | StorageClassNotFound | ResizeFailed | DataMismatch | DecommissionFailed
+            | Conflict | AdoptionRefused | NotGranted | LimitExceeded | Rejected | BucketNotEmpty => State::Stalled,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Pieces of OpenAPI schema that the types share, and the finished CRDs.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    CustomResourceColumnDefinition, CustomResourceDefinition, JSON, ValidationRule,
+};
+use kube::CustomResourceExt;
+use schemars::{Schema, SchemaGenerator, json_schema};
+use serde_json::{Value, json};
+
+use crate::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
+
+pub const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
+pub const DNS_NAME: &str = "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$";
+pub const SERVICE_NAME: &str = "^[a-z]([-a-z0-9]*[a-z0-9])?$";
+pub const URL: &str = "^https?://[^/ ]+(/[^ ]*)?$";
+
+/// CEL rules, each with the message shown when it fails.
+pub fn rules(rules: &[(&str, &str)]) -> Value {
+    rules.iter().map(|(rule, message)| json!({"rule": rule, "message": message})).collect()
+}
+
+/// Any JSON object, stored as given.
+pub fn free_form(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "nullable": true, "x-kubernetes-preserve-unknown-fields": true})
+}
+
+/// The rules of a kind that lives inside a Tenant, whose name in MinIO is in `field`.
+pub fn content_rules(field: &str, more: &[(&str, &str)]) -> Value {
+    let rule =
+        format!("has(self.{field}) == has(oldSelf.{field}) && (!has(self.{field}) || self.{field} == oldSelf.{field})");
+    let message = format!("{field} is immutable; create a new resource for another name");
+    rules(&[&[(rule.as_str(), message.as_str())], more].concat())
+}
+
+const TENANT_NAME_RULES: [(&str, &str); 2] = [
+    (
+        "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+        "a Tenant's name is also a Service's: use lower-case letters, digits and '-', starting with a letter",
+    ),
+    (
+        "self.spec.pools.all(p, size(self.metadata.name) + size(p.name) <= 51)",
+        "the Tenant's name and a pool's name together may have at most 51 characters, to fit their pods' labels",
+    ),
+];
+
+/// Every CRD, as installed.
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    let tenant = ("Tenant", ".spec.tenantRef.name");
+    let user = [tenant, ("User", ".status.userName"), ("Secret", ".status.secretName")];
+    vec![
+        finish(
+            Tenant::crd(),
+            &[("Servers", ".status.servers.summary"), ("Version", ".status.version")],
+            &TENANT_NAME_RULES,
+        ),
+        finish(TenantBucket::crd(), &[tenant, ("Bucket", ".status.bucketName")], &[]),
+        finish(TenantUser::crd(), &user, &[]),
+        finish(TenantGroup::crd(), &[tenant, ("Group", ".status.groupName")], &[]),
+        finish(TenantPolicy::crd(), &[tenant, ("Policy", ".status.policyName")], &[]),
+    ]
+}
+
+/// A kind's own columns, between those that all kinds have.
+fn columns(own: &[(&str, &str)]) -> Vec<CustomResourceColumnDefinition> {
+    let column = |name: &str, path: &str| CustomResourceColumnDefinition {
+        name: name.into(),
+        json_path: path.into(),
+        type_: if name == "Age" { "date" } else { "string" }.into(),
+        priority: (name == "Message").then_some(1),
+        ..Default::default()
+    };
+    let ready = |name, field| column(name, &format!(".status.conditions[?(@.type==\"Ready\")].{field}"));
+    let mut columns = vec![ready("Ready", "status"), ready("Reason", "reason")];
+    columns.extend(own.iter().map(|(name, path)| column(name, path)));
+    columns.extend([column("Age", ".metadata.creationTimestamp"), ready("Message", "message")]);
+    columns
+}
+
+fn finish(
+    mut crd: CustomResourceDefinition,
+    own_columns: &[(&str, &str)],
+    root_rules: &[(&str, &str)],
+) -> CustomResourceDefinition {
+    for version in &mut crd.spec.versions {
+        version.additional_printer_columns = Some(columns(own_columns));
+        let Some(root) = version.schema.as_mut().and_then(|s| s.open_api_v3_schema.as_mut()) else { continue };
+        // Without this, kstatus takes a resource that no operator has seen for ready.
+        if let Some(status) = root.properties.as_mut().and_then(|p| p.get_mut("status")) {
+            status.default = Some(JSON(json!({"observedGeneration": -1})));
+        }
+        for (rule, message) in root_rules {
+            root.x_kubernetes_validations.get_or_insert_default().push(ValidationRule {
+                rule: (*rule).into(),
+                message: Some((*message).into()),
+                ..Default::default()
+            });
+        }
+    }
+    crd
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_crd_fits_the_annotation_of_client_side_apply() {
+        for crd in super::crds() {
+            let size = serde_json::to_string(&crd).unwrap().len();
+            assert!(size < 262_144 / 2, "{} takes {size} bytes", crd.spec.names.kind);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Users, groups, policies and access keys. Only calls with plain replies are used for reading.
+
+use std::collections::BTreeSet;
+
+use reqwest::Method;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
+
+use crate::error::optional;
+use crate::{Client, Credentials, Result};
+
+const NO_USER: &str = "XMinioAdminNoSuchUser";
+const NO_GROUP: &str = "XMinioAdminNoSuchGroup";
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct UserInfo {
+    #[serde(rename = "status", deserialize_with = "is_enabled")]
+    pub enabled: bool,
+    #[serde(rename = "policyName", deserialize_with = "comma_separated")]
+    pub policies: BTreeSet<String>,
+    #[serde(rename = "memberOf", deserialize_with = "or_empty")]
+    pub groups: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct GroupInfo {
+    #[serde(rename = "status", deserialize_with = "is_enabled")]
+    pub enabled: bool,
+    /// Reads as empty while the group is disabled.
+    #[serde(rename = "policy", deserialize_with = "comma_separated")]
+    pub policies: BTreeSet<String>,
+    #[serde(deserialize_with = "or_empty")]
+    pub members: BTreeSet<String>,
+}
+
+fn is_enabled<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<bool, D::Error> {
+    Ok(String::deserialize(input)? == "enabled")
+}
+
+fn comma_separated<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<BTreeSet<String>, D::Error> {
+    Ok(String::deserialize(input)?.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+}
+
+/// MinIO writes an empty list as `null`.
+pub(crate) fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> std::result::Result<T, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
+/// What a policy can be attached to.
+#[derive(Clone, Copy, Debug)]
+pub enum Principal<'a> {
+    User(&'a str),
+    Group(&'a str),
+}
+
+/// What the server makes of a key pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyState {
+    Works,
+    WrongSecret,
+    UnknownOrDisabled,
+}
+
+impl Client {
+    pub async fn user(&self, name: &str) -> Result<Option<UserInfo>> {
+        optional(self.admin(Method::GET, "user-info", &[("accessKey", name)]).json().await, &[NO_USER])
+    }
+
+    /// Creates the user or changes its secret key, keeping its policies and groups.
+    pub async fn put_user(&self, key: &Credentials, enabled: bool) -> Result<()> {
+        let body = json!({"secretKey": key.secret_key, "status": status(enabled)});
+        self.admin(Method::PUT, "add-user", &[("accessKey", &key.access_key)]).encrypted(body).await?.send().await
+    }
+
+    pub async fn set_user_enabled(&self, name: &str, enabled: bool) -> Result<()> {
+        self.admin(Method::PUT, "set-user-status", &[("accessKey", name), ("status", status(enabled))]).send().await
+    }
+
+    /// Also removes the user's access keys, memberships and policy mapping.
+    pub async fn remove_user(&self, name: &str) -> Result<()> {
+        optional(self.admin(Method::DELETE, "remove-user", &[("accessKey", name)]).send().await, &[NO_USER]).map(drop)
+    }
+
+    /// Tries a key pair with a call that changes nothing.
+    pub async fn try_key(&self, key: &Credentials) -> Result<KeyState> {
+        match self.admin(Method::GET, "user-info", &[("accessKey", &key.access_key)]).signed_by(key).send().await {
+            Ok(()) => Ok(KeyState::Works),
+            Err(error) => match error.code() {
+                "AccessDenied" | NO_USER => Ok(KeyState::Works),
+                "SignatureDoesNotMatch" => Ok(KeyState::WrongSecret),
+                "InvalidAccessKeyId" | "XMinioAccessKeyDisabled" => Ok(KeyState::UnknownOrDisabled),
+                _ => Err(error),
+            },
+        }
+    }
+
+    /// Gives `user` another key pair that follows its rights. The encrypted reply only repeats the pair, and is dropped.
+    pub async fn add_access_key(&self, user: &str, key: &Credentials) -> Result<()> {
+        let body = json!({"targetUser": user, "accessKey": key.access_key, "secretKey": key.secret_key});
+        self.admin(Method::PUT, "add-service-account", &[]).encrypted(body).await?.send().await
+    }
+
+    pub async fn remove_access_key(&self, access_key: &str) -> Result<()> {
+        let removal = self.admin(Method::DELETE, "delete-service-account", &[("accessKey", access_key)]).send().await;
+        optional(removal, &["XMinioInvalidIAMCredentials", "XMinioAdminServiceAccountNotFound"]).map(drop)
+    }
+
+    pub async fn group(&self, name: &str) -> Result<Option<GroupInfo>> {
+        optional(self.admin(Method::GET, "group", &[("group", name)]).json().await, &[NO_GROUP])
+    }
+
+    /// Creates the group if need be.
+    pub async fn add_members(&self, group: &str, members: &[&str]) -> Result<()> {
+        self.update_members(group, members, false).await
+    }
+
+    /// Takes one member, because MinIO reads the removal of none as the removal of the group.
+    pub async fn remove_member(&self, group: &str, member: &str) -> Result<()> {
+        optional(self.update_members(group, &[member], true).await, &[NO_GROUP, NO_USER]).map(drop)
+    }
+
+    /// The group must be empty.
+    pub async fn remove_group(&self, group: &str) -> Result<()> {
+        optional(self.update_members(group, &[], true).await, &[NO_GROUP]).map(drop)
+    }
+
+    async fn update_members(&self, group: &str, members: &[&str], remove: bool) -> Result<()> {
+        let body = json!({"group": group, "members": members, "isRemove": remove});
+        self.admin(Method::PUT, "update-group-members", &[]).body(body).send().await
+    }
+
+    pub async fn enable_group(&self, name: &str) -> Result<()> {
+        self.admin(Method::PUT, "set-group-status", &[("group", name), ("status", "enabled")]).send().await
+    }
+
+    pub async fn policy(&self, name: &str) -> Result<Option<Value>> {
+        let reply = self.admin(Method::GET, "info-canned-policy", &[("name", name)]).json().await;
+        optional(reply, &["XMinioAdminNoSuchPolicy"])
+    }
+
+    pub async fn put_policy(&self, name: &str, document: &Value) -> Result<()> {
+        self.admin(Method::PUT, "add-canned-policy", &[("name", name)]).body(document).send().await
+    }
+
+    /// Fails with `XMinioIAMPolicyInUse` while the policy is attached.
+    pub async fn remove_policy(&self, name: &str) -> Result<()> {
+        self.admin(Method::DELETE, "remove-canned-policy", &[("name", name)]).send().await
+    }
+
+    /// Replaces the whole set. A disabled user counts as missing.
+    pub async fn set_policies(&self, principal: Principal<'_>, policies: &BTreeSet<String>) -> Result<()> {
+        let names = policies.iter().map(String::as_str).collect::<Vec<_>>().join(",");
+        let (name, is_group) = match principal {
+            Principal::User(name) => (name, "false"),
+            Principal::Group(name) => (name, "true"),
+        };
+        let query = [("isGroup", is_group), ("policyName", &names), ("userOrGroup", name)];
+        self.admin(Method::PUT, "set-user-or-group-policy", &query).send().await
+    }
+}
+
+fn status(enabled: bool) -> &'static str {
+    if enabled { "enabled" } else { "disabled" }
+}

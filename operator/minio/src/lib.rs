@@ -1,0 +1,23 @@
+//! MinIO's admin and S3 APIs behind plain types. Knows nothing of Kubernetes.
+//!
+//! Every call has a timeout and is made once: retrying is the caller's decision. A read gives `None` only for
+//! the error code that means "absent", never for a failure.
+
+mod bucket;
+mod client;
+mod error;
+mod iam;
+mod lifecycle;
+pub mod payload;
+mod replication;
+mod server;
+mod settings;
+
+pub use bucket::Emptying;
+pub use client::{Client, Credentials};
+pub use error::{Error, Result};
+pub use iam::{GroupInfo, KeyState, Principal, UserInfo};
+pub use lifecycle::LifecycleRule;
+pub use replication::{RemoteTarget, ReplicationRule};
+pub use server::{Drain, DrainState, Drive, ServerInfo, metrics_token};
+pub use settings::{Encryption, Notification, Retention};

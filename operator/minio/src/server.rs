@@ -1,0 +1,152 @@
+//! The deployment as a whole: health, drives, pools and metrics.
+
+use std::time::Duration;
+
+use aws_lc_rs::hmac;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::iam::or_empty;
+use crate::{Client, Credentials, Error, Result};
+
+/// The reply to `info`. Its list of variables holds tokens, and is deliberately not read.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ServerInfo {
+    mode: String,
+    #[serde(rename = "deploymentID")]
+    pub deployment_id: String,
+    pub region: String,
+    /// The active notification targets.
+    #[serde(rename = "sqsARN", deserialize_with = "or_empty")]
+    pub target_arns: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
+    servers: Vec<Server>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Server {
+    version: String,
+    #[serde(deserialize_with = "or_empty")]
+    drives: Vec<Drive>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Drive {
+    state: String,
+    pub healing: bool,
+    #[serde(rename = "totalspace")]
+    pub total_bytes: u64,
+    #[serde(rename = "usedspace")]
+    pub used_bytes: u64,
+}
+
+impl ServerInfo {
+    /// `info` also answers while the server starts.
+    pub fn is_online(&self) -> bool {
+        self.mode == "online"
+    }
+
+    /// The newest release among the servers, such as `2025-01-20T14-49-07Z`.
+    pub fn version(&self) -> Option<&str> {
+        self.servers.iter().map(|server| server.version.as_str()).filter(|version| !version.is_empty()).max()
+    }
+
+    pub fn online_drives(&self) -> impl Iterator<Item = &Drive> {
+        self.servers.iter().flat_map(|server| &server.drives).filter(|drive| drive.state == "ok")
+    }
+}
+
+/// How far a pool's decommissioning has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Drain {
+    /// The pool's argument on the command line.
+    pub pool: String,
+    pub state: DrainState,
+    pub objects: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DrainState {
+    /// Never started, or cancelled.
+    Idle,
+    Running,
+    Failed,
+    Complete,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PoolReply {
+    cmdline: String,
+    #[serde(default, deserialize_with = "or_empty")]
+    decommission_info: DrainReply,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct DrainReply {
+    start_time: String,
+    complete: bool,
+    failed: bool,
+    canceled: bool,
+    objects_decommissioned: u64,
+    objects_decommissioned_failed: u64,
+    bytes_decommissioned: u64,
+}
+
+impl From<PoolReply> for Drain {
+    fn from(PoolReply { cmdline, decommission_info: info }: PoolReply) -> Self {
+        let state = if info.failed || (info.complete && info.objects_decommissioned_failed > 0) {
+            DrainState::Failed
+        } else if info.complete {
+            DrainState::Complete
+        } else if info.canceled || info.start_time.is_empty() || info.start_time.starts_with("0001") {
+            DrainState::Idle
+        } else {
+            DrainState::Running
+        };
+        Self { pool: cmdline, state, objects: info.objects_decommissioned, bytes: info.bytes_decommissioned }
+    }
+}
+
+impl Client {
+    pub async fn info(&self) -> Result<ServerInfo> {
+        self.admin(Method::GET, "info", &[]).json().await
+    }
+
+    /// Whether the server at `endpoint`, or else any, has write quorum in every erasure set.
+    pub async fn can_write(&self, endpoint: Option<&str>) -> Result<bool> {
+        let url = format!("{}/minio/health/cluster", endpoint.unwrap_or(&self.endpoint));
+        let response = self.http.get(url).timeout(Duration::from_secs(5)).send().await;
+        Ok(response.map_err(|error| Error::failed("health", &error.without_url()))?.status().is_success())
+    }
+
+    pub async fn drains(&self) -> Result<Vec<Drain>> {
+        let pools: Vec<PoolReply> = self.admin(Method::GET, "pools/list", &[]).json().await?;
+        Ok(pools.into_iter().map(Drain::from).collect())
+    }
+
+    /// On a completed pool this starts over, so read [`Self::drains`] first.
+    pub async fn start_drain(&self, pool: &str) -> Result<()> {
+        self.admin(Method::POST, "pools/decommission", &[("pool", pool)]).send().await
+    }
+
+    pub async fn cancel_drain(&self, pool: &str) -> Result<()> {
+        self.admin(Method::POST, "pools/cancel", &[("pool", pool)]).send().await
+    }
+}
+
+/// The bearer token with which Prometheus scrapes as this user. It lasts as long as the key.
+pub fn metrics_token(key: &Credentials) -> String {
+    let parts = [json!({"alg": "HS512", "typ": "JWT"}), json!({"iss": "prometheus", "sub": key.access_key})];
+    let message = parts.map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA512, key.secret_key.as_bytes()), message.as_bytes());
+    format!("{message}.{}", URL_SAFE_NO_PAD.encode(signature))
+}
