@@ -1,0 +1,83 @@
+{{/* A release's name has at most 53 characters, so this always fits a Service's 63. */}}
+{{- define "tenantry.fullname" -}}
+{{ eq .Release.Name "tenantry" | ternary "tenantry" (printf "%s-tenantry" .Release.Name) }}
+{{- end }}
+
+{{- define "tenantry.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{- define "tenantry.selector" -}}
+app.kubernetes.io/name: tenantry
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "tenantry.labels" -}}
+{{ include "tenantry.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{/* The chart's labels with a user's, which cannot replace them. Takes (list $ labels). */}}
+{{- define "tenantry.labelsWith" -}}
+{{ merge (include "tenantry.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
+{{- end }}
+
+{{- define "tenantry.resources" -}}
+[tenants, tenantbuckets, tenantusers, tenantgroups, tenantpolicies]
+{{- end }}
+
+{{- define "tenantry.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "tenantry.fullname" . }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{/* What the operator needs in each namespace that it watches. */}}
+{{- define "tenantry.namespacedRules" -}}
+# Reads what is declared. The only patch is its own finalizer.
+- apiGroups: [tenantry.dev]
+  resources: {{ include "tenantry.resources" . }}
+  verbs: [get, list, watch, patch]
+# Reports conditions.
+- apiGroups: [tenantry.dev]
+  resources: [tenants/status, tenantbuckets/status, tenantusers/status, tenantgroups/status, tenantpolicies/status]
+  verbs: [patch]
+# Follows the Secrets that resources name; writes credentials, certificates and the servers' configuration.
+# Server-side apply needs both create and patch, here and below.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch, create, patch, delete]
+# Follows the variables, CAs and policy documents that resources name.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list, watch]
+# Gives each Tenant its addresses and volumes.
+- apiGroups: [""]
+  resources: [services, persistentvolumeclaims]
+  verbs: [get, list, watch, create, patch, delete]
+# Restarts servers in a safe order, and runs the pods that try an image or look at existing drives.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, patch, delete]
+# Reads what those pods found, and why a server exited.
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+# Runs each pool.
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [get, list, watch, create, patch, delete]
+# Keeps a node drain from costing a Tenant its quorum.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch, create, patch, delete]
+# Lets Prometheus find a Tenant that has monitoring on.
+- apiGroups: [monitoring.coreos.com]
+  resources: [servicemonitors]
+  verbs: [get, create, patch, delete]
+# Says what it did and why.
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create]
+{{- end }}

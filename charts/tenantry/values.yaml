@@ -1,0 +1,75 @@
+image:
+  # No image is published: build one, push it to your registry and name it here.
+  repository: tenantry
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+# Secrets for pulling that image, as [{name: ...}].
+imagePullSecrets: []
+
+crds:
+  # The CRDs upgrade with the chart and survive its uninstall. Only one release can own them: turn this off in others.
+  install: true
+
+# The server image of new Tenants that name none. Changing it restarts no existing Tenant.
+defaultTenantImage: docker.io/pgsty/silo:RELEASE.2026-11-12T00-00-00Z
+# Empty: all namespaces. Otherwise the operator runs on Roles alone, in these namespaces, which must exist.
+watchNamespaces: []
+# The cluster's DNS domain. Empty: read from the pod's /etc/resolv.conf.
+clusterDomain: ""
+# error, warn, info or debug.
+logLevel: info
+
+# One replica acts; the others wait for its Lease.
+replicaCount: 1
+resources:
+  requests:
+    cpu: 10m
+    memory: 48Mi
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+podLabels: {}
+podAnnotations: {}
+# OpenShift picks the IDs itself: set this to null there. The pod meets the restricted Pod Security level either way.
+podSecurityContext:
+  runAsUser: 65532
+  runAsGroup: 65532
+
+rbac:
+  # Adds Tenantry's kinds to the built-in view, edit and admin roles. Has no effect with watchNamespaces.
+  aggregate: true
+
+metrics:
+  # The operator follows changes to the certificate, the client CA and the minimum version without a restart.
+  tls:
+    # A kubernetes.io/tls Secret. Empty: plain HTTP.
+    secretName: ""
+    # Admits only clients with a certificate from this CA: {configMapKeyRef: {name, key}} or {secretKeyRef: {name, key}}.
+    clientCA: {}
+    # "1.2" or "1.3".
+    minVersion: "1.2"
+  # Needs the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    # So that your Prometheus selects it.
+    labels: {}
+    # Empty: Prometheus's own interval.
+    interval: ""
+    # How Prometheus connects when TLS is on; with clientCA it needs cert and keySecret.
+    # Unless set here, it trusts ca.crt in tls.secretName and expects the name <service>.<namespace>.svc.
+    tlsConfig: {}
+  # A PrometheusRule. It expects the job and namespace labels that the ServiceMonitor gives.
+  alerts:
+    enabled: false
+    # So that your Prometheus selects it.
+    labels: {}
+
+networkPolicy:
+  # Closes every port of the operator but the metrics port. The kubelet's probes still pass.
+  enabled: false
+  # The NetworkPolicy peers that may read metrics. Empty: anyone.
+  metricsFrom: []
+  # Egress rules. Empty: no limit. They must allow DNS, the API server, the Tenants' pods and their OIDC providers.
+  egress: []
