@@ -1,0 +1,35 @@
+# The operator from the plain manifest, then a Tenant. Flux reads Tenantry's conditions with no extra setup.
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: tenantry, namespace: flux-system}
+spec:
+  interval: 10m
+  url: https://git.example.com/platform/tenantry.git
+  ref: {branch: main}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: tenantry, namespace: flux-system}
+spec:
+  interval: 10m
+  sourceRef: {kind: GitRepository, name: tenantry}
+  path: ./deploy
+  images: [{name: tenantry, newName: registry.example.com/tenantry}]
+  prune: true
+  wait: true
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: store, namespace: flux-system}
+spec:
+  interval: 10m
+  # The CRDs must exist first.
+  dependsOn: [{name: tenantry}]
+  sourceRef: {kind: GitRepository, name: tenantry}
+  path: ./examples/quickstart
+  targetNamespace: default
+  prune: true
+  # Ready only once the keys work, so an application can depend on this.
+  wait: true
+  timeout: 5m
+  # Leave force off: it answers a refused change by deleting the resource, and under Delete the data goes too.

@@ -1,0 +1,30 @@
+# SAMPLE CREDENTIALS: let your secret manager write this Secret instead. Changing it rotates them.
+apiVersion: v1
+kind: Secret
+metadata: {name: production-credentials}
+stringData:
+  MINIO_ROOT_USER: sample-admin
+  MINIO_ROOT_PASSWORD: sample-password-replace-me
+---
+apiVersion: tenantry.dev/v1beta1
+kind: Tenant
+metadata: {name: production}
+spec:
+  # Pin the server here with image: <repository>:<release>, so that Git says what runs and an upgrade is a commit.
+  # The volumes outlive the Tenant. Only their reclaim policy protects them if the namespace is deleted.
+  deletionPolicy: Retain
+  pools:
+    - name: main
+      # Four servers keep reading and writing while one is down. They prefer different nodes.
+      # The count is permanent: grow by raising the size or by appending a pool.
+      servers: 4
+      # Give your own size, storageClassName and resources.
+      storage: {size: 1Gi}
+  rootCredentials: {secretName: production-credentials}
+  # A CA of the Tenant's own. Connection Secrets carry it as ca.crt, and certificates renew with no restart.
+  tls:
+    generate:
+      dnsNames: [s3.example.com]
+  console: {enabled: true}
+  # A token that can only read metrics, and a ServiceMonitor where that CRD exists.
+  monitoring: {enabled: true}

@@ -1,0 +1,13 @@
+# A user of the quickstart's bucket whose Secret, uploader-s3, gets a new key pair every 30 days.
+# To rotate now, give the annotation tenantry.dev/rotate a new value.
+apiVersion: tenantry.dev/v1beta1
+kind: TenantUser
+metadata: {name: uploader}
+spec:
+  tenantRef: {name: store}
+  buckets: [{name: assets, access: Write, prefix: uploads/}]
+  rotation:
+    every: 30d
+    # The old pair works this much longer. Within that time the application must read the mounted Secret again,
+    # or restart if it uses envFrom.
+    overlap: 1d
