@@ -39,6 +39,7 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - run
+            {{- /* deploy/kustomization.yaml finds this one by its position. */}}
             - --operator-image={{ include "tenantry.image" . }}
             - --lease={{ $name }}
             - --log-level={{ .Values.logLevel }}
