@@ -1,1 +1,171 @@
-fn main() {}
+//! `cargo dev`: every task of working on Tenantry.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+use tenantry_e2e::harness::operator;
+use tenantry_e2e::shell::cmd;
+use tenantry_e2e::{bench, cluster, demo, faults, step, tasks};
+use tokio::signal::unix::{SignalKind, signal};
+
+#[derive(Parser)]
+#[command(name = "cargo dev", bin_name = "cargo dev")]
+enum Task {
+    /// Run the main job on the embedded cluster
+    Demo {
+        /// Leave the cluster running
+        #[arg(long)]
+        keep: bool,
+        /// Run this operator binary instead of building one
+        #[arg(long)]
+        binary: Option<PathBuf>,
+    },
+    /// Run every check and test
+    TestAll,
+    /// Run the checks that need no cluster
+    Lint,
+    /// Run cluster tests, on the running cluster if there is one
+    Test {
+        /// Only tests whose names contain one of these
+        filters: Vec<String>,
+        /// Leave the cluster running
+        #[arg(long)]
+        keep: bool,
+        /// Use this cluster, which has the operator and the test images, and whose Services this machine can reach
+        #[arg(long)]
+        kubeconfig: Option<PathBuf>,
+        #[arg(long, default_value_t = JOBS)]
+        jobs: usize,
+    },
+    /// Start the embedded cluster with the operator, or update the operator in it
+    Up,
+    /// Remove the embedded cluster
+    Down,
+    /// Run a command inside the embedded cluster's network, such as kubectl
+    Exec {
+        #[arg(trailing_var_arg = true, required = true)]
+        command: Vec<OsString>,
+    },
+    /// Write the CRDs, schemas, reference pages and the plain manifest
+    Generate,
+    /// Write the operator's image to target/tenantry.tar
+    Image {
+        #[arg(long, default_value = concat!("tenantry:", env!("CARGO_PKG_VERSION")))]
+        name: String,
+        /// Also write the images that the cluster tests run
+        #[arg(long)]
+        test_images: bool,
+    },
+    /// Run the long fault test
+    Soak(faults::Plan),
+    /// Run the benchmarks on a release build
+    Bench(bench::Selection),
+    /// Run the property tests of every parser and the planner on many new random inputs
+    Fuzz {
+        #[arg(long, default_value_t = 200_000)]
+        cases: u32,
+    },
+    #[command(hide = true)]
+    Node {
+        #[arg(long)]
+        keep: bool,
+    },
+    #[command(hide = true, subcommand)]
+    Inside(Inside),
+}
+
+/// The halves of tasks that run inside the cluster's network.
+#[derive(clap::Subcommand)]
+enum Inside {
+    Install { binary: PathBuf },
+    Demo,
+    Soak(faults::Plan),
+    Bench(bench::Selection),
+}
+
+const JOBS: usize = 5;
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo { keep, binary } => {
+            let binary = match binary {
+                Some(binary) => std::path::absolute(binary)?,
+                None => tasks::build_operator(false).await?,
+            };
+            with_cluster(keep, &binary, async || inside(["demo"]).await).await
+        }
+        Task::TestAll => {
+            tasks::lint_and_unit_test().await?;
+            test(&[], false, None, JOBS).await
+        }
+        Task::Lint => tasks::lint_and_unit_test().await,
+        Task::Test { filters, keep, kubeconfig, jobs } => test(&filters, keep, kubeconfig.as_deref(), jobs).await,
+        Task::Up => with_cluster(true, &tasks::build_operator(false).await?, async || Ok(())).await,
+        Task::Down => cluster::down().await,
+        Task::Exec { command } => {
+            let status = cluster::inside("env")?.args(command).command.status().await?;
+            std::process::exit(status.code().unwrap_or(1))
+        }
+        Task::Generate => tasks::generate(false).await,
+        Task::Image { name, test_images } => tasks::write_images(&name, test_images).await,
+        Task::Soak(_) | Task::Bench(_) => {
+            with_cluster(false, &tasks::build_operator(true).await?, async || inside(std::env::args_os().skip(1)).await)
+                .await
+        }
+        Task::Fuzz { cases } => {
+            let seed = fastrand::u64(..).to_string();
+            step(format!("Seed {seed}"));
+            let tests = cmd("cargo test --workspace --locked").env("PROPTEST_CASES", cases.to_string());
+            tests.env("PROPTEST_RNG_SEED", seed).show().await
+        }
+        Task::Node { keep } => cluster::node::run(keep).await,
+        Task::Inside(Inside::Install { binary }) => operator::install(&binary).await,
+        Task::Inside(Inside::Demo) => demo::run().await,
+        Task::Inside(Inside::Soak(plan)) => faults::soak(plan).await,
+        Task::Inside(Inside::Bench(selection)) => bench::run(selection).await,
+    }
+}
+
+async fn test(filters: &[String], keep: bool, kubeconfig: Option<&Path>, jobs: usize) -> Result<()> {
+    let binary = tasks::build_operator(false).await?;
+    let tests = tasks::build("test --no-run --test cluster", "cluster").await?;
+    let run = async || tasks::cluster_tests(&tests, &binary, filters, jobs, kubeconfig).await;
+    if kubeconfig.is_some() { run().await } else { with_cluster(keep, &binary, run).await }
+}
+
+async fn inside(arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Result<()> {
+    // By its first name, since a build may have replaced the file since.
+    let program = std::env::current_exe()?.to_str().context("odd path")?.trim_end_matches(" (deleted)").to_owned();
+    cluster::inside(program)?.arg("inside").args(arguments).show().await
+}
+
+/// Runs `work` with the operator installed. A cluster started for it is removed afterwards, also on Ctrl-C.
+async fn with_cluster(keep: bool, binary: &Path, work: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut lease = None;
+    let run = async {
+        lease = Some(cluster::up(keep).await?);
+        step("Installing the Helm chart");
+        inside(["install".as_ref(), binary.as_os_str()]).await?;
+        work().await
+    };
+    let outcome = tokio::select! {
+        outcome = run => Some(outcome),
+        _ = interrupt.recv() => None,
+        _ = terminate.recv() => None,
+    };
+    match lease {
+        Some(lease) => lease.end().await?,
+        None if outcome.is_none() => cluster::down().await?,
+        None => {}
+    }
+    if keep && outcome.is_some() {
+        println!(
+            "The cluster is running. Use it with `cargo dev exec kubectl get pods -A`, and end it with `cargo dev down`."
+        );
+    }
+    outcome.unwrap_or_else(|| bail!("interrupted"))
+}

@@ -58,7 +58,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn escaped_text_comes_out_unchanged(text in "[$()A é]{0,16}") {

@@ -107,7 +107,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn a_coarse_size_reads_back_within_a_tenth(size in 0..i64::MAX as u64) {

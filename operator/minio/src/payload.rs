@@ -135,7 +135,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 24, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: ProptestConfig::default().cases / 10, ..Default::default() })]
 
         #[test]
         fn a_whole_payload_opens_and_a_cut_one_does_not(pieces in 0usize..3, extra in 0usize..2, cut in any::<prop::sample::Index>()) {

@@ -1,0 +1,5 @@
+#[derive(clap::Args)]
+pub struct Selection {}
+pub async fn run(_: Selection) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! A real one-node Kubernetes in namespaces of its own, with no route out. This file starts, enters and removes it.
+
+mod cgroups;
+mod isolation;
+pub mod node;
+mod provisioner;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::process::Child;
+
+use crate::shell::{Cmd, cmd};
+use crate::{checkout, step, tools};
+
+pub const NODE_IP: &str = "10.88.0.1";
+/// Set for tests that run against a cluster other than the embedded one.
+pub const KUBECONFIG_VARIABLE: &str = "TENANTRY_TEST_KUBECONFIG";
+
+/// A path in the folder that holds all of the cluster's state.
+pub fn state(path: &str) -> PathBuf {
+    std::env::var_os("TENANTRY_CLUSTER_DIR").map_or("/var/tmp/tenantry-cluster".into(), PathBuf::from).join(path)
+}
+
+pub fn kubeconfig() -> PathBuf {
+    std::env::var_os(KUBECONFIG_VARIABLE).map_or_else(|| state("conf/super-admin.conf"), PathBuf::from)
+}
+
+/// While this lives, so does a cluster that was not started to be kept: it ends when its input closes.
+pub struct Lease(Option<Child>);
+
+impl Lease {
+    pub async fn end(self) -> Result<()> {
+        if self.0.is_some() { down().await } else { Ok(()) }
+    }
+}
+
+/// Starts the cluster, unless one is running.
+pub async fn up(keep: bool) -> Result<Lease> {
+    if init_pid().is_some() && state("ready").exists() {
+        step("Using the running cluster");
+        return Ok(Lease(None));
+    }
+    tools::install_system().await?;
+    tools::install_conda().await?;
+    for needed in [checkout(""), tools::folder(""), state("")] {
+        let hidden = isolation::PRIVATE_FOLDERS.iter().find(|folder| needed.starts_with(folder));
+        ensure!(hidden.is_none(), "{} is hidden inside the cluster; move it elsewhere", needed.display());
+    }
+    down().await?;
+    step("Starting the embedded cluster");
+    for folder in ["log", "conf", "cni", "private", "volumes"] {
+        fs::create_dir_all(state(folder))?;
+    }
+    let groups = cgroups::create()?;
+    // The inner shell is PID 1, and reaps what the container runtime leaves behind.
+    let script = r#"exe=$1 keep=$2; shift 2; for group; do echo $$ > "$group/cgroup.procs" || exit; done
+        exec unshare --net --mount --pid --uts --cgroup --fork --kill-child --mount-proc \
+            sh -c '"$1" node $2; exit' "$0" "$exe" "$keep""#;
+    let arguments =
+        [state("").into_os_string(), std::env::current_exe()?.into(), if keep { "--keep" } else { "" }.into()];
+    let mut launch = cmd("sh -c").arg(script).args(arguments).args(groups).command;
+    let log = fs::File::create(state("log/node"))?;
+    let mut child = launch
+        .kill_on_drop(false)
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(log.try_clone()?)
+        .stderr(log)
+        .spawn()?;
+    let launcher = child.id().context("the cluster exited at once")?;
+    fs::write(state("pid"), launcher.to_string())?;
+    for _ in 0..1800 {
+        if state("ready").exists() {
+            return Ok(Lease((!keep).then_some(child)));
+        }
+        if child.try_wait()?.is_some() {
+            break;
+        }
+        if init_pid().is_some() {
+            cgroups::park(launcher)?;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    bail!(
+        "the cluster did not start; its logs are in {}\n{}",
+        state("log").display(),
+        fs::read_to_string(state("log/node"))?
+    )
+}
+
+/// The cluster's PID 1. The number on file may have been reused, so the command line must name our folder.
+fn init_pid() -> Option<Pid> {
+    let launcher = fs::read_to_string(state("pid")).ok()?;
+    let ours = fs::read_to_string(format!("/proc/{launcher}/cmdline")).ok()?.contains(state("").to_str()?);
+    let children = fs::read_to_string(format!("/proc/{launcher}/task/{launcher}/children")).ok().filter(|_| ours)?;
+    Pid::from_raw(children.trim().parse().ok()?)
+}
+
+/// Removes every trace, also of a cluster that crashed.
+pub async fn down() -> Result<()> {
+    if let Some(pid) = init_pid() {
+        step("Removing the embedded cluster");
+        kill_process(pid, Signal::KILL)?;
+        while init_pid().is_some() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+    if state("cgroups").exists() {
+        cgroups::remove()?;
+        tools::remove(&state(""))?;
+    }
+    Ok(())
+}
+
+/// A program inside the cluster's network, where Service names resolve.
+pub fn inside(program: impl AsRef<OsStr>) -> Result<Cmd> {
+    let pid = init_pid().context("no cluster is running; start one with `cargo dev up`")?;
+    let folder = format!("--wd={}", std::env::current_dir()?.display());
+    Ok(cmd(&format!("nsenter --target {} --net --mount --uts --pid", pid.as_raw_nonzero())).arg(folder).arg(program))
+}

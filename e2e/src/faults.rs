@@ -1,0 +1,5 @@
+#[derive(clap::Args)]
+pub struct Plan {}
+pub async fn soak(_: Plan) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! The Helm-installed operator: installing it, watching it, and getting in its way.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use super::{Env, eventually};
+use crate::cluster::state;
+use crate::image::{self, Image};
+use crate::shell::cmd;
+
+pub const NAMESPACE: &str = "tenantry-system";
+const PODS: &str = "app.kubernetes.io/name=tenantry";
+const COMMAND: &str = "/usr/bin/tenantry\0run";
+
+/// Inside the cluster: loads the binary as an image, and installs or upgrades the chart with it.
+pub async fn install(binary: &Path) -> Result<()> {
+    let image = Image::of(binary).await?;
+    let tag = format!("dev-{:.12}", image.digest());
+    if !cmd("ctr -n k8s.io images list -q").read().await?.contains(&tag) {
+        image.load(&format!("localhost/tenantry:{tag}")).await?;
+    }
+    let values =
+        format!("image.repository=localhost/tenantry,image.tag={tag},defaultTenantImage={}", image::minio(2025));
+    fs::write(state("values"), values)?;
+    let namespace = format!(
+        "{{apiVersion: v1, kind: Namespace, metadata: {{name: {NAMESPACE}, labels: {{pod-security.kubernetes.io/enforce: restricted}}}}}}"
+    );
+    cmd("kubectl apply -f -").input(format!("---\n{namespace}")).read().await?;
+    reconfigure("").await
+}
+
+/// The chart values that name the images.
+pub fn values() -> Result<String> {
+    Ok(fs::read_to_string(state("values"))?)
+}
+
+/// Upgrades to the default values plus `more`, and waits until only the new pods are left.
+pub async fn reconfigure(more: &str) -> Result<()> {
+    let line = format!(
+        "helm upgrade --install tenantry charts/tenantry -n {NAMESPACE} --wait --force-conflicts --reset-values"
+    );
+    cmd(&format!("{line} --set {} {more}", values()?)).read().await?;
+    let ending = format!("kubectl -n {NAMESPACE} get pods -l {PODS} -o jsonpath={{..deletionTimestamp}}");
+    eventually("the old operator to end", async || Ok(cmd(&ending).read().await?.is_empty())).await
+}
+
+pub async fn pods(env: &Env) -> Result<Vec<Value>> {
+    env.at(NAMESPACE).list("Pod", PODS).await
+}
+
+pub async fn address(env: &Env) -> Result<String> {
+    Ok(pods(env)
+        .await?
+        .iter()
+        .find_map(|pod| pod["status"]["podIP"].as_str())
+        .context("the operator has no address")?
+        .into())
+}
+
+pub async fn log(env: &Env) -> Result<String> {
+    env.at(NAMESPACE).kubectl(&format!("logs -l {PODS} --tail=-1")).read().await
+}
+
+pub async fn metrics(env: &Env) -> Result<String> {
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+    Ok(client.get(format!("http://{}:8080/metrics", address(env).await?)).send().await?.text().await?)
+}
+
+/// The identity in the Lease.
+pub async fn leader(env: &Env) -> Result<String> {
+    Ok(env.at(NAMESPACE).get("Lease/tenantry").await?["spec"]["holderIdentity"].as_str().unwrap_or_default().into())
+}
+
+pub async fn scale(env: &Env, replicas: usize) -> Result<()> {
+    env.at(NAMESPACE).edit("Deployment/tenantry", &format!("replicas: {replicas}")).await?;
+    let running = async || {
+        let pods = pods(env).await?;
+        Ok(pods.len() == replicas && pods.iter().all(|pod| pod["status"]["containerStatuses"][0]["ready"] == true))
+    };
+    eventually(&format!("{replicas} operators"), running).await
+}
+
+/// Kills the process outright. The pod and the Lease go too, so that the next one need not sit out their delays.
+pub async fn kill(env: &Env) -> Result<()> {
+    eventually("the operator to run", async || Ok(process(COMMAND).is_ok())).await?;
+    let pods = pods(env).await?;
+    kill_process(process(COMMAND)?, Signal::KILL)?;
+    for pod in pods {
+        env.at(NAMESPACE).delete(&format!("Pod/{}", pod["metadata"]["name"].as_str().unwrap_or_default())).await?;
+    }
+    env.at(NAMESPACE).delete("Lease/tenantry").await
+}
+
+/// Drops, or lets through again, what `source` sends to a TCP port.
+pub async fn cut(source: &str, port: u16, on: bool) -> Result<()> {
+    ensure_embedded()?;
+    for chain in ["FORWARD", "INPUT"] {
+        cmd(&format!("iptables -w {} {chain} -s {source} -p tcp --dport {port} -j DROP", if on { "-I" } else { "-D" }))
+            .read()
+            .await?;
+    }
+    Ok(())
+}
+
+/// Only in the embedded cluster's own namespaces is every process and rule ours.
+fn ensure_embedded() -> Result<()> {
+    let init = fs::read_to_string("/proc/1/cmdline")?;
+    ensure!(init.contains(&state("").display().to_string()), "this works only inside the embedded cluster");
+    Ok(())
+}
+
+/// The cluster's process whose command line starts with `command`.
+pub fn process(command: &str) -> Result<Pid> {
+    ensure_embedded()?;
+    let pids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let mut found = pids
+        .filter(|pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.starts_with(command)));
+    found.next().and_then(Pid::from_raw).with_context(|| format!("{command} is not running"))
+}
+
+/// A file under the operator's folder in `/proc`.
+pub fn proc_file(name: &str) -> Result<String> {
+    Ok(fs::read_to_string(format!("/proc/{}/{name}", process(COMMAND)?.as_raw_nonzero()))?)
+}
+
+/// The place in the audit log from which [`calls_since`] reads.
+pub fn audit_mark() -> Result<u64> {
+    Ok(fs::metadata(state("log/audit"))?.len())
+}
+
+/// The operator's calls to the API server, each as `verb uri code`.
+pub fn calls_since(mark: u64) -> Result<Vec<String>> {
+    let mut file = fs::File::open(state("log/audit"))?;
+    std::io::Seek::seek(&mut file, std::io::SeekFrom::Start(mark))?;
+    let entries =
+        BufReader::new(file).lines().map_while(Result::ok).filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+    let ours =
+        entries.filter(|entry| entry["user"]["username"] == format!("system:serviceaccount:{NAMESPACE}:tenantry"));
+    let describe = |entry: Value| {
+        format!("{} {} {}", entry["verb"], entry["requestURI"], entry["responseStatus"]["code"]).replace('"', "")
+    };
+    Ok(ours.map(describe).collect())
+}
+
+pub fn is_write(call: &str) -> bool {
+    !["get ", "list ", "watch "].iter().any(|verb| call.starts_with(verb)) && !call.contains("/leases")
+}

@@ -1,0 +1,76 @@
+//! Waits for conditions, Events and objects.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use super::{Env, eventually};
+
+/// The condition of this type, if it describes the current generation.
+pub fn condition<'a>(object: &'a Value, kind: &str) -> &'a Value {
+    let current =
+        |each: &&Value| each["type"] == kind && each["observedGeneration"] == object["metadata"]["generation"];
+    object["status"]["conditions"].as_array().into_iter().flatten().find(current).unwrap_or(&Value::Null)
+}
+
+impl Env {
+    pub async fn until(&self, object: &str, what: &str, holds: impl Fn(&Value) -> bool) -> Result<Value> {
+        let mut last = Value::Null;
+        let check = async || {
+            last = self.get(object).await?;
+            ensure!(holds(&last), "it is {}", condition(&last, "Ready"));
+            Ok(true)
+        };
+        eventually(&format!("{object} {what}"), check).await?;
+        Ok(last)
+    }
+
+    pub async fn exists(&self, object: &str) -> Result<Value> {
+        self.until(object, "to exist", |_| true).await
+    }
+
+    pub async fn gone(&self, object: &str) -> Result<()> {
+        eventually(&format!("{object} to go"), async || Ok(self.find(object).await?.is_none())).await
+    }
+
+    pub async fn ready(&self, object: &str) -> Result<Value> {
+        self.until(object, "to be Ready", |value| condition(value, "Ready")["status"] == "True").await
+    }
+
+    /// Waits until `Ready` has this reason, and a message that contains `text`.
+    pub async fn says(&self, object: &str, reason: &str, text: &str) -> Result<Value> {
+        self.until(object, &format!("to say {reason} with {text:?}"), |value| {
+            let ready = condition(value, "Ready");
+            ready["reason"] == reason && ready["message"].as_str().is_some_and(|message| message.contains(text))
+        })
+        .await
+    }
+
+    /// Declares it, and waits until it is Ready.
+    pub async fn declare(&self, object: &str, spec: &str) -> Result<Value> {
+        self.put(object, spec).await?;
+        self.ready(object).await
+    }
+
+    /// Waits until every one of `before` is replaced, and the Tenant is Ready again.
+    pub async fn restarted(&self, tenant: &str, before: &[Value]) -> Result<Value> {
+        let replaced =
+            async || Ok(self.pods(tenant).await?.iter().all(|pod| before.iter().all(|old| old[0] != pod[0])));
+        eventually("the servers to be replaced", replaced).await?;
+        self.ready(&format!("Tenant/{tenant}")).await
+    }
+
+    /// The notes of the Events with this reason.
+    pub async fn events(&self, reason: &str) -> Result<Vec<String>> {
+        let all = self.list("Event", "").await?;
+        Ok(all
+            .iter()
+            .filter(|event| event["reason"] == reason)
+            .filter_map(|event| Some(event["message"].as_str()?.into()))
+            .collect())
+    }
+
+    pub async fn event(&self, reason: &str, text: &str) -> Result<()> {
+        let found = async || Ok(self.events(reason).await?.iter().any(|note| note.contains(text)));
+        eventually(&format!("an Event {reason} with {text:?}"), found).await
+    }
+}

@@ -1,0 +1,24 @@
+//! The embedded cluster, and what the demo, the cluster tests and the benchmarks share.
+
+pub mod bench;
+pub mod cluster;
+pub mod demo;
+pub mod faults;
+pub mod harness;
+pub mod image;
+pub mod shell;
+pub mod tasks;
+pub mod tools;
+
+use std::path::{Path, PathBuf};
+
+/// A path in the checkout.
+pub fn checkout(path: &str) -> PathBuf {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    package.parent().unwrap_or(package).join(path)
+}
+
+/// Shows progress.
+pub fn step(what: impl std::fmt::Display) {
+    eprintln!("==> {what}");
+}

@@ -1,0 +1,119 @@
+//! Building, generating and checking: the work behind `cargo dev`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::image::{self, Image};
+use crate::shell::cmd;
+use crate::{checkout, cluster, step, tools};
+
+const PLAIN_MANIFEST: &str = "deploy/tenantry.yaml";
+/// Tests that disturb the operator or the whole cluster, and so run alone.
+const EXCLUSIVE: &str = "exclusive::";
+
+/// Builds, and returns the executable of the target `name`. Always the whole workspace, so that features never change.
+pub async fn build(arguments: &str, name: &str) -> Result<PathBuf> {
+    let mut command =
+        cmd(&format!("cargo {arguments} --workspace --locked --message-format json-render-diagnostics")).command;
+    let output = command.stdout(std::process::Stdio::piped()).spawn()?.wait_with_output().await?;
+    ensure!(output.status.success(), "the build failed");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
+    let mut built = messages.filter(|message| message["target"]["name"] == name);
+    built
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .with_context(|| format!("cargo built no {name}"))
+}
+
+pub async fn build_operator(release: bool) -> Result<PathBuf> {
+    step("Building the operator");
+    build(if release { "build --release --bin tenantry" } else { "build --bin tenantry" }, "tenantry").await
+}
+
+/// Writes the operator's image archive and, on request, those of the test images.
+pub async fn write_images(name: &str, with_test_images: bool) -> Result<()> {
+    let binary = build_operator(true).await?;
+    let mut images = vec![(name.to_owned(), Image::of(&binary).await?)];
+    if with_test_images {
+        tools::install_conda().await?;
+        images.extend(image::test_images().await?);
+    }
+    for (index, (name, image)) in images.iter().enumerate() {
+        let file = if index == 0 { "tenantry".into() } else { name.replace(['/', ':'], "-") };
+        let path = checkout("target").join(format!("{file}.tar"));
+        fs::create_dir_all(checkout("target"))?;
+        fs::write(&path, image.archive(name)?)?;
+        println!("{} holds {name}", path.display());
+    }
+    Ok(())
+}
+
+pub async fn generate(check: bool) -> Result<()> {
+    tools::install_conda().await?;
+    let crdgen = build("build --bin crdgen", "crdgen").await?;
+    cmd("env").arg(crdgen).args(check.then_some("--check")).show().await?;
+    let rendered = cmd("helm template tenantry charts/tenantry -n tenantry-system").read().await?;
+    let manifest = format!("# Generated from charts/tenantry by cargo dev generate.\n{rendered}");
+    if fs::read_to_string(checkout(PLAIN_MANIFEST)).ok().as_ref() != Some(&manifest) {
+        ensure!(!check, "{PLAIN_MANIFEST} is out of date; run `cargo dev generate`");
+        fs::write(checkout(PLAIN_MANIFEST), manifest)?;
+    }
+    Ok(())
+}
+
+/// Everything that needs no cluster.
+pub async fn lint_and_unit_test() -> Result<()> {
+    tools::install_conda().await?;
+    step("rustfmt");
+    cmd("cargo fmt --all --check").show().await?;
+    step("Type check and clippy, on all code");
+    cmd("cargo clippy --workspace --locked --all-targets --test cluster -- -D warnings").show().await?;
+    step("Licences, bans and sources");
+    cmd("env cargo-deny check licenses bans sources").show().await?;
+    step("Unit tests");
+    cmd("cargo test --workspace --locked").env("INSTA_UPDATE", "no").show().await?;
+    step("Generated files");
+    generate(true).await?;
+    step("Charts");
+    for chart in ["charts/tenantry", "charts/tenant"] {
+        for values in [String::new(), format!("-f {chart}/ci/full-values.yaml")] {
+            cmd(&format!("helm lint --strict --quiet {chart} {values}")).show().await?;
+            let render = async || cmd(&format!("helm template x {chart} {values}")).read().await;
+            ensure!(render().await? == render().await?, "{chart} renders differently each time");
+        }
+    }
+    Ok(())
+}
+
+/// Runs those of the cluster tests whose names contain any of `filters`.
+pub async fn cluster_tests(
+    tests: &Path,
+    operator: &Path,
+    filters: &[String],
+    jobs: usize,
+    kubeconfig: Option<&Path>,
+) -> Result<()> {
+    let listed = cmd("env").arg(tests).arg("--list").args(filters).read().await?;
+    let (alone, together): (Vec<&str>, Vec<&str>) =
+        listed.lines().filter_map(|line| line.strip_suffix(": test")).partition(|name| name.starts_with(EXCLUSIVE));
+    ensure!(!alone.is_empty() || !together.is_empty(), "no test matches {filters:?}");
+    let mut outcome = Ok(());
+    for (names, threads) in [(together, jobs), (if kubeconfig.is_some() { Vec::new() } else { alone }, 1)] {
+        if names.is_empty() {
+            continue;
+        }
+        step(format!("{} cluster tests, {threads} at a time", names.len()));
+        let runner = match kubeconfig {
+            Some(file) => cmd("env").arg(tests).env(cluster::KUBECONFIG_VARIABLE, std::path::absolute(file)?),
+            None => cluster::inside(tests)?,
+        };
+        let runner = runner
+            .env("TENANTRY_BINARY", operator)
+            .args(["--exact", "--test-threads", &threads.to_string()])
+            .args(names);
+        outcome = outcome.and(runner.show().await);
+    }
+    outcome
+}

@@ -1,0 +1,148 @@
+//! The TenantBucket.
+
+mod removal;
+mod replication;
+mod settings;
+
+use kube::runtime::reflector::Store;
+use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, Setting, Versioning};
+use tenantry_api::common::Ownership;
+use tenantry_api::tenant::{Grant, Limits};
+use tenantry_api::validate::{self, Findings};
+use tenantry_api::{Problem, Reason, TenantBucket, condition, units};
+
+use super::site::Site;
+use super::{Content, Declaration, Holding, grant};
+use crate::runtime::context::Stores;
+use crate::runtime::error::{Result, caught};
+use crate::runtime::managed::Kind;
+use crate::runtime::pass::{Pass, Severity};
+
+/// A guest without a grant keeps its data, whatever it asks for.
+fn deletion_policy(bucket: &TenantBucket, grant: Option<&Grant>) -> BucketDeletionPolicy {
+    let allowed = grant.is_some() || bucket.placement().guest().is_none();
+    bucket
+        .spec
+        .deletion_policy
+        .filter(|_| allowed)
+        .or(grant.and_then(|grant| grant.bucket_deletion_policy))
+        .unwrap_or_default()
+}
+
+impl Content for TenantBucket {
+    const KIND: Kind = Kind::TenantBucket;
+    type Status = BucketStatus;
+
+    fn store(stores: &Stores) -> &Store<Self> {
+        &stores.buckets
+    }
+
+    fn status(&self) -> Option<&BucketStatus> {
+        self.status.as_ref()
+    }
+
+    fn holding(status: &mut BucketStatus) -> Holding<'_> {
+        Holding { progress: &mut status.progress, name: &mut status.bucket_name, ownership: &mut status.ownership }
+    }
+
+    fn declaration(&self) -> Declaration<'_> {
+        Declaration {
+            tenant: &self.spec.tenant_ref,
+            name: self.spec.bucket_name.as_deref(),
+            suspend: self.spec.suspend,
+        }
+    }
+
+    fn validate(&self) -> Findings {
+        validate::bucket(self)
+    }
+
+    async fn converge(&self, site: &mut Site<'_>, status: &mut BucketStatus) -> Result<()> {
+        let (client, spec) = (site.client(), &self.spec);
+        let exists = client.bucket_exists(&site.name).await?;
+        grant::admit_bucket(site, exists, spec.quota.as_ref().and_then(units::bytes)).await?;
+        let replicates =
+            !status.replicates_to.is_empty() || spec.replication.iter().flatten().any(|rule| rule.bucket_ref.is_some());
+        site.pass.set_finalizer(self.deletes(None, site.grant.as_ref()) || replicates).await?;
+        let declared = settings::declared(spec);
+        // Stored before it is acted on, or a setting that is removed meanwhile would never be undone.
+        if declared.iter().any(|setting| !status.managed.contains(setting)) {
+            status.managed.extend(&declared);
+            status.managed.sort();
+            status.managed.dedup();
+            site.pass.save_status(status).await?;
+        }
+        if !exists {
+            client.create_bucket(&site.name, spec.object_lock.is_some()).await?;
+            site.changed("the bucket, empty");
+        }
+        status.ownership.get_or_insert(if exists { Ownership::Adopted } else { Ownership::Created });
+        let (mut order, mut problems) = (status.managed.clone(), Vec::new());
+        // Replication needs versioning, so it is set last and undone first.
+        order.sort_by_key(|setting| *setting != Setting::Replication || spec.versioning == Some(Versioning::Enabled));
+        for setting in order {
+            let result = match setting {
+                Setting::Replication => Box::pin(replication::converge(self, site, status)).await,
+                _ => Box::pin(settings::converge(setting, spec, site)).await,
+            };
+            match caught(result)? {
+                Ok(()) => status.managed.retain(|each| *each != setting || declared.contains(each)),
+                Err(failure) if failure.reason == Reason::MinioError => return Err(failure.into()),
+                Err(problem) => problems.push(problem.reason.because(format!("{setting}: {problem}"))),
+            }
+        }
+        condition::worst(problems).map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
+    fn deletes(&self, _: Option<Ownership>, grant: Option<&Grant>) -> bool {
+        deletion_policy(self, grant) != BucketDeletionPolicy::Retain
+    }
+
+    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+        let policy = deletion_policy(self, site.grant.as_ref());
+        Box::pin(removal::remove(site, policy)).await
+    }
+
+    async fn release(&self, pass: &mut Pass) {
+        replication::release(self, pass).await;
+    }
+
+    fn check_limits(&self, limits: &Limits) -> std::result::Result<(), Problem> {
+        let mut targets = self.spec.notifications.iter().flatten().map(|rule| &rule.target);
+        let fault = if self.spec.anonymous.as_ref().is_some_and(|rules| !rules.is_empty()) && !limits.anonymous_access {
+            "allows no anonymous access; remove anonymous".into()
+        } else if let Some(target) = targets.find(|target| !limits.notification_targets.contains(target)) {
+            format!("does not name the notification target {target}; remove it")
+        } else if let Some(total) = limits.quota.as_ref().filter(|_| self.spec.quota.is_none()) {
+            format!("limits the total quota to {}; give this bucket a quota", total.0)
+        } else {
+            return Ok(());
+        };
+        Err(Reason::NotGranted
+            .because(format!("the grant of Tenant {} {fault}, or ask the Tenant's owner", self.tenant_key())))
+    }
+
+    async fn withdraw(&self, site: &mut Site<'_>) -> Result<()> {
+        let (client, limits) =
+            (site.client(), site.grant.as_ref().map(|grant| grant.limits.clone()).unwrap_or_default());
+        let managed = |setting| self.status.as_ref().is_some_and(|status| status.managed.contains(&setting));
+        if !client.bucket_exists(&site.name).await? {
+            return Ok(());
+        }
+        if managed(Setting::Policy) && !limits.anonymous_access && client.bucket_policy(&site.name).await?.is_some() {
+            client.set_bucket_policy(&site.name, None).await?;
+            site.pass
+                .event(Severity::Warning, "Withdrawn", "anonymous access is no longer granted, and is removed")
+                .await;
+        }
+        if managed(Setting::Notifications) {
+            let mut rules = client.notifications(&site.name).await?;
+            let (before, allowed) = (rules.len(), &limits.notification_targets);
+            rules.retain(|rule| allowed.iter().any(|target| settings::is_target(&rule.arn, target)));
+            if rules.len() < before {
+                client.set_notifications(&site.name, &rules).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,242 @@
+//! A bucket's replication rules, their remote targets, and the users that the operator makes at the destinations.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tenantry_api::bucket::{BucketStatus, Remote, Replication, Versioning};
+use tenantry_api::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
+use tenantry_api::policy::{self, RESERVED_PREFIX};
+use tenantry_api::{Problem, Reason, TenantBucket, access, condition};
+use tenantry_minio::{Client, Credentials, KeyState, Principal, RemoteTarget, ReplicationRule};
+
+use crate::contents::Content;
+use crate::contents::driver::find_tenant;
+use crate::contents::rights::referent;
+use crate::contents::site::{Site, connect};
+use crate::runtime::connection::Connection;
+use crate::runtime::error::Result;
+use crate::runtime::hash::{fingerprint, short_digest};
+use crate::runtime::managed::Key;
+use crate::runtime::pass::Pass;
+use crate::runtime::sources::Source;
+
+const ON_BUCKET: [&str; 7] = [
+    "s3:GetBucketLocation",
+    "s3:GetBucketObjectLockConfiguration",
+    "s3:GetBucketVersioning",
+    "s3:GetEncryptionConfiguration",
+    "s3:GetReplicationConfiguration",
+    "s3:ListBucket",
+    "s3:ListBucketMultipartUploads",
+];
+const ON_OBJECTS: [&str; 10] = [
+    "s3:AbortMultipartUpload",
+    "s3:GetObject",
+    "s3:GetObjectVersion",
+    "s3:GetObjectVersionTagging",
+    "s3:PutObject",
+    "s3:PutObjectLegalHold",
+    "s3:PutObjectRetention",
+    "s3:ReplicateDelete",
+    "s3:ReplicateObject",
+    "s3:ReplicateTags",
+];
+const TO_DELETE: [&str; 2] = ["s3:DeleteObject", "s3:DeleteObjectVersion"];
+
+struct Destination<'a> {
+    rule: &'a Replication,
+    target: RemoteTarget,
+    key: Credentials,
+    /// Where the operator keeps the user.
+    tenant: Option<(Key, Arc<Connection>)>,
+}
+
+/// The name of both the user and its policy, in each Tenant that this bucket replicates to.
+fn user_name(bucket: &TenantBucket) -> String {
+    let source = format!("{}/{}", bucket.tenant_key(), bucket.claimed_name().unwrap_or_default());
+    format!("{RESERVED_PREFIX}repl-{}", short_digest(&source, 16))
+}
+
+fn target(address: &str, bucket: String) -> RemoteTarget {
+    let (scheme, rest) = address.split_once("://").unwrap_or_default();
+    RemoteTarget { arn: String::new(), endpoint: rest.trim_end_matches('/').into(), secure: scheme == "https", bucket }
+}
+
+pub async fn converge(bucket: &TenantBucket, site: &mut Site<'_>, status: &mut BucketStatus) -> Result<()> {
+    let (user, mut destinations, mut missing) = (user_name(bucket), Vec::new(), Vec::new());
+    for rule in bucket.spec.replication.iter().flatten() {
+        if let Some(remote) = &rule.remote {
+            destinations.push(remote_destination(site.pass, rule, remote).await?);
+            continue;
+        }
+        // A destination that is gone loses its rule. One that is merely down leaves everything as it is.
+        let Ok((tenant, name)) = declared_bucket(site.pass, rule).map_err(|problem| missing.push(problem)) else {
+            continue;
+        };
+        let connection = connect(site.pass, &tenant)?;
+        let key = Credentials { access_key: user.clone(), secret_key: connection.key.digest(&user, 40) };
+        destinations.push(Destination {
+            rule,
+            target: target(&connection.address.endpoint, name),
+            key,
+            tenant: Some((tenant, connection)),
+        });
+    }
+    let mut by_tenant = BTreeMap::<String, Vec<&Destination>>::new();
+    for destination in &destinations {
+        destination
+            .tenant
+            .iter()
+            .for_each(|(tenant, _)| by_tenant.entry(tenant.to_string()).or_default().push(destination));
+    }
+    let unrecorded: Vec<_> =
+        by_tenant.keys().filter(|tenant| !status.replicates_to.contains(tenant)).cloned().collect();
+    if !unrecorded.is_empty() {
+        status.replicates_to.extend(unrecorded);
+        site.pass.save_status(status).await?;
+    }
+    for group in by_tenant.values() {
+        keep_user(site, group).await?;
+    }
+    keep_rules(site, &destinations).await?;
+    let mut left = status.replicates_to.clone();
+    left.retain(|tenant| !by_tenant.contains_key(tenant));
+    for tenant in left {
+        remove_user(site.pass, &tenant, &user).await?;
+        status.replicates_to.retain(|each| *each != tenant);
+    }
+    condition::worst(missing).map_or(Ok(()), |problem| Err(problem.into()))
+}
+
+async fn remote_destination<'a>(pass: &mut Pass, rule: &'a Replication, remote: &Remote) -> Result<Destination<'a>> {
+    let source = Source::Secret(remote.secret_name.clone());
+    let sources = pass.sources([source.clone()]).await?;
+    let read = |key| sources.credential(&source, key).map(str::to_owned);
+    let key = Credentials { access_key: read(ACCESS_KEY_ID)?, secret_key: read(SECRET_ACCESS_KEY)? };
+    Ok(Destination { rule, target: target(&remote.url, remote.bucket.clone()), key, tenant: None })
+}
+
+fn declared_bucket(pass: &mut Pass, rule: &Replication) -> std::result::Result<(Key, String), Problem> {
+    let key = pass.key().beside(rule.bucket_ref.as_ref().map_or("", |to| &to.name));
+    let (other, name) = referent::<TenantBucket>(pass, &key)?;
+    find_tenant(pass, &other.tenant_key())?;
+    if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() {
+        return Err(Reason::Rejected
+            .because(format!("the destination keeps no versions; set versioning: Enabled on TenantBucket {key}")));
+    }
+    Ok((other.tenant_key(), name))
+}
+
+/// `group` has the destinations in one Tenant.
+async fn keep_user(site: &mut Site<'_>, group: &[&Destination<'_>]) -> Result<()> {
+    let Some(Destination { key, tenant: Some((_, connection)), .. }) = group.first() else { return Ok(()) };
+    let (client, name, mut statements) = (&connection.client, &key.access_key, Vec::new());
+    for Destination { rule, target, .. } in group {
+        let deleting = TO_DELETE.into_iter().filter(|_| rule.deletes || rule.delete_markers);
+        let on_objects: Vec<_> = ON_OBJECTS.into_iter().chain(deleting).collect();
+        statements.extend([
+            access::allow(&ON_BUCKET, &target.bucket),
+            access::allow(&on_objects, &format!("{}/*", target.bucket)),
+        ]);
+    }
+    let (document, policies) = (policy::document(statements), BTreeSet::from([name.clone()]));
+    let intact = site.same_document(client.policy(name).await?.as_ref(), Some(&document))
+        && client.user(name).await?.is_some_and(|user| user.policies == policies)
+        && client.try_key(key).await? == KeyState::Works;
+    if !intact {
+        client.put_policy(name, &document).await?;
+        client.put_user(key, true).await?;
+        client.set_policies(Principal::User(name), &policies).await?;
+        site.changed("the replication user");
+    }
+    Ok(())
+}
+
+async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Result<()> {
+    let (client, name) = (site.client(), site.name.clone());
+    let keys = fingerprint(&destinations.iter().map(|each| (&each.target, &each.key)).collect::<Vec<_>>());
+    site.intend(&keys);
+    let (mut targets, mut rules) = (client.remote_targets(&name).await?, Vec::new());
+    let same_place = |a: &RemoteTarget, b: &RemoteTarget| (&a.endpoint, &a.bucket) == (&b.endpoint, &b.bucket);
+    // MinIO cannot change a target's scheme, and keeps one target for each place.
+    if targets
+        .iter()
+        .any(|live| destinations.iter().any(|it| same_place(live, &it.target) && live.secure != it.target.secure))
+    {
+        client.set_replication(&name, &[]).await?;
+        targets.clear();
+    }
+    for Destination { rule, target, key, .. } in destinations {
+        let known = targets.iter().find(|live| same_place(live, target)).map(|live| live.arn.clone());
+        let mut target = RemoteTarget { arn: known.unwrap_or_default(), ..target.clone() };
+        if target.arn.is_empty() || site.notes.sent != Some(keys) {
+            target.arn = put_target(&client, &name, &target, key, &rule.id).await?;
+            targets.push(target.clone());
+        }
+        let Replication { existing_objects, deletes, delete_markers, .. } = **rule;
+        let (id, prefix) = (rule.id.clone(), rule.prefix.clone());
+        rules.push(ReplicationRule {
+            id,
+            arn: target.arn,
+            prefix,
+            enabled: true,
+            existing_objects,
+            deletes,
+            delete_markers,
+        });
+    }
+    site.notes.sent = Some(keys);
+    if client.replication(&name).await? != rules {
+        client.set_replication(&name, &rules).await?;
+        site.changed("replication");
+    }
+    targets.retain(|target| rules.iter().all(|rule| rule.arn != target.arn));
+    for unused in targets {
+        client.remove_remote_target(&name, &unused.arn).await?;
+    }
+    Ok(())
+}
+
+async fn put_target(
+    client: &Client,
+    bucket: &str,
+    target: &RemoteTarget,
+    key: &Credentials,
+    rule: &str,
+) -> Result<String> {
+    let fault = match client.put_remote_target(bucket, target, key).await {
+        Err(error) if error.code() == "RemoteTargetNotVersionedError" => "keeps no versions; turn on its versioning",
+        Err(error) if error.code() == "XMinioAdminReplicationRemoteConnectionError" => {
+            "cannot be reached from the servers; check its address and key, and with TLS that tls.trustedCAs has its CA"
+        }
+        other => return Ok(other?),
+    };
+    Err(Reason::MinioError
+        .because(format!("replication rule {rule}: bucket {} at {} {fault}", target.bucket, target.endpoint))
+        .into())
+}
+
+async fn remove_user(pass: &mut Pass, tenant: &str, user: &str) -> Result<()> {
+    let (namespace, name) = tenant.split_once('/').unwrap_or_default();
+    let tenant = Key::new(namespace, name);
+    if find_tenant(pass, &tenant).is_ok() {
+        let client = &connect(pass, &tenant)?.client;
+        client.remove_user(user).await?;
+        client.remove_policy(user).await?;
+    }
+    Ok(())
+}
+
+/// Stops replicating with the operator's users, and removes them, wherever that is possible right now.
+pub async fn release(bucket: &TenantBucket, pass: &mut Pass) {
+    let tenants = bucket.status.as_ref().map(|status| status.replicates_to.as_slice()).unwrap_or_default();
+    if let Some(source) = connect(pass, &bucket.tenant_key()).ok().filter(|_| !tenants.is_empty()) {
+        source.client.set_replication(&bucket.claimed_name().unwrap_or_default(), &[]).await.ok();
+    }
+    let user = user_name(bucket);
+    for tenant in tenants {
+        if remove_user(pass, tenant, &user).await.is_err() {
+            tracing::warn!(resource = %pass.key(), "Tenant {tenant} is not serving, so its user {user} stays");
+        }
+    }
+}

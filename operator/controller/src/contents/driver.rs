@@ -1,0 +1,131 @@
+//! The steps that every content kind shares.
+
+use std::sync::Arc;
+
+use kube::Api;
+use tenantry_api::condition::{self, READY};
+use tenantry_api::tenant::Limits;
+use tenantry_api::{Problem, Reason, Tenant, keys};
+
+use super::site::Site;
+use super::{Content, grant};
+use crate::runtime::claims::Claim;
+use crate::runtime::error::{Error, Result, failed_to};
+use crate::runtime::managed::{Key, Kind, Managed};
+use crate::runtime::pass::Pass;
+use crate::runtime::topics::Topic;
+
+const AS_DECLARED: &str = "MinIO matches the spec";
+
+pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::Status) -> Result<Problem> {
+    let progress = K::holding(status).progress;
+    let was_ready =
+        Some(progress.observed_generation) == pass.meta.generation && condition::is_true(&progress.conditions, READY);
+    let tenant = find_tenant(pass, &object.tenant_key());
+    let mut granted = None;
+    // Before anything that the guest controls, so that neither suspend nor a broken spec keeps a right alive.
+    if let Some((tenant, namespace)) = tenant.as_ref().ok().zip(object.placement().guest()) {
+        granted = grant::find(pass, tenant, namespace).await?;
+        let verdict = granted
+            .as_ref()
+            .map_or_else(|| Err(grant::absent(tenant, namespace)), |it| object.check_limits(&it.limits));
+        if let Err(refusal) = verdict {
+            if object.ownership().is_some() {
+                object.withdraw(&mut Site::open(pass, object, tenant.clone(), granted)?).await?;
+            }
+            return Err(refusal.into());
+        }
+    }
+    if object.declaration().suspend {
+        return Ok(Reason::Suspended.because(""));
+    }
+    object.validate().into_result()?;
+    let tenant = tenant?;
+    if tenant.spec.hibernate && was_ready {
+        pass.depend_on(Topic::Connection(&object.tenant_key()));
+        return Ok(Reason::Reconciled.because(AS_DECLARED));
+    }
+    let mut site = Site::open(pass, object, tenant, granted)?;
+    object.follow_name(&mut site, status).await?;
+    *K::holding(status).name = Some(site.name.clone());
+    let limits = site.grant.as_ref().map(|grant| grant.limits.clone()).unwrap_or_default();
+    let _counting = match limits {
+        Limits { buckets: None, users: None, quota: None, .. } => None,
+        _ => site.pass.context.limit_slots.take(site.pass.key().beside(&site.host.to_string())).await,
+    };
+    if K::KIND == Kind::TenantUser {
+        grant::admit_user(&mut site, &limits)?;
+    }
+    let claim = Claim { kind: K::KIND, tenant: site.host.clone(), name: site.name.clone() };
+    site.pass.depend_on(Topic::Claim(&claim));
+    if let Err(holder) = site.pass.context.claims.elect(&claim, site.pass.key()).ok_or(Error::Stale)? {
+        *K::holding(status).ownership = None;
+        site.pass.set_finalizer(false).await?;
+        let message = format!(
+            "{} {holder} holds the name {} in Tenant {}; rename or delete one of the two",
+            K::KIND,
+            site.name,
+            site.host
+        );
+        return Err(Reason::Conflict.because(message).into());
+    }
+    let converged = object.converge(&mut site, status).await;
+    site.report_changes(object.ownership().is_some(), was_ready, converged.is_ok()).await;
+    converged.map(|()| Reason::Reconciled.because(AS_DECLARED))
+}
+
+pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant>, Problem> {
+    pass.depend_on(Topic::Resource(Kind::Tenant, key));
+    let fault = match Tenant::cached(&pass.context.stores, key) {
+        Some(tenant) if tenant.metadata.deletion_timestamp.is_none() => return Ok(tenant),
+        Some(_) => "is being deleted",
+        None if pass.context.settings.watches(&key.namespace) => "does not exist; create it, or correct tenantRef",
+        None => "is in a namespace that the operator does not watch; add it to watchNamespaces",
+    };
+    Err(Reason::TenantNotFound.because(format!("Tenant {key} {fault}")))
+}
+
+pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Problem> {
+    // Only a holder has the finalizer, and it leaves everything to a resource that wants the name next.
+    if pass.has_finalizer(keys::FINALIZER) && !has_successor(object, pass) {
+        if let Some(tenant) = living_tenant(pass, &object.tenant_key()).await? {
+            let granted = match object.placement().guest() {
+                Some(namespace) => grant::find(pass, &tenant, namespace).await?,
+                None => None,
+            };
+            if object.deletes(object.ownership(), granted.as_ref()) {
+                pass.confirm_current().await?;
+                let mut site = Site::open(pass, object, tenant, granted).map_err(|error| match error {
+                    Error::Problem(outage) => Reason::Deleting
+                        .because(format!("the cleanup waits, since {outage}; deletionPolicy Retain lets go at once"))
+                        .into(),
+                    Error::Stale => Error::Stale,
+                })?;
+                object.clean_up(&mut site).await?;
+            }
+        }
+        object.release(pass).await;
+    }
+    pass.set_finalizer(false).await?;
+    Ok(Reason::Deleting.because("nothing is left to clean up"))
+}
+
+fn has_successor<K: Content>(object: &K, pass: &mut Pass) -> bool {
+    let Some(name) = object.claimed_name() else { return true };
+    let claim = Claim { kind: K::KIND, tenant: object.tenant_key(), name };
+    pass.depend_on(Topic::Claim(&claim));
+    pass.context.claims.claimants(&claim).iter().any(|other| other.resource != *pass.key() && !other.terminating)
+}
+
+/// Asks the server, since the answer decides whether data is destroyed.
+async fn living_tenant(pass: &mut Pass, key: &Key) -> Result<Option<Arc<Tenant>>> {
+    pass.depend_on(Topic::Resource(Kind::Tenant, key));
+    if !pass.context.settings.watches(&key.namespace)
+        || pass.namespace(&key.namespace).await?.deletion_timestamp.is_some()
+    {
+        return Ok(None);
+    }
+    let tenant = Api::<Tenant>::namespaced(pass.context.client.clone(), &key.namespace).get_opt(&key.name).await;
+    let tenant = tenant.map_err(failed_to(format!("read Tenant {key}")))?;
+    Ok(tenant.filter(|tenant| tenant.metadata.deletion_timestamp.is_none()).map(Arc::new))
+}

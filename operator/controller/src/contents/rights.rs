@@ -1,0 +1,152 @@
+//! Resolves `buckets[]`, `policies[]` and `groups[]` into names and statements.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+use tenantry_api::access::{self, BucketAccess};
+use tenantry_api::bucket::Share;
+use tenantry_api::policy::BUILT_IN;
+use tenantry_api::{Problem, Reason, TenantBucket, TenantGroup, TenantPolicy, condition};
+
+use super::Content;
+use super::site::Site;
+use crate::runtime::managed::{Key, Managed};
+use crate::runtime::pass::Pass;
+use crate::runtime::topics::Topic;
+
+/// What could be resolved.
+#[derive(Default)]
+pub struct Rights {
+    pub statements: Vec<Value>,
+    /// The name in MinIO of the first of `buckets[]`.
+    pub first_bucket: Option<String>,
+    pub policies: BTreeSet<String>,
+    pub groups: BTreeSet<String>,
+    /// Why the rest could not.
+    pub unresolved: Option<Problem>,
+    /// A policy or group is missing. It may hold a Deny, so nothing new may be attached without it.
+    incomplete: bool,
+}
+
+impl Rights {
+    pub fn resolve(site: &mut Site, buckets: &[BucketAccess], policies: &[String], groups: &[String]) -> Self {
+        let (mut rights, mut problems) = (Self::default(), Vec::new());
+        let own = site.pass.key().clone();
+        for name in policies {
+            let found = match BUILT_IN.contains(&name.as_str()) {
+                true => Ok(name.clone()),
+                false => neighbour::<TenantPolicy>(site, &own.beside(name)).map(|(_, name)| name),
+            };
+            rights.policies.extend(found.map_err(|problem| problems.push(problem)));
+        }
+        for name in groups {
+            let found = neighbour::<TenantGroup>(site, &own.beside(name)).map(|(_, name)| name);
+            rights.groups.extend(found.map_err(|problem| problems.push(problem)));
+        }
+        rights.incomplete = !problems.is_empty();
+        for (index, wanted) in buckets.iter().enumerate() {
+            let Ok(bucket) = bucket(site, wanted).map_err(|problem| problems.push(problem)) else { continue };
+            access::statements(&bucket, wanted.access, &wanted.prefix)
+                .into_iter()
+                .for_each(|each| merge(&mut rights.statements, each));
+            rights.first_bucket = rights.first_bucket.or((index == 0).then_some(bucket));
+        }
+        rights.unresolved = condition::worst(problems);
+        site.intend(&(&rights.policies, &rights.groups));
+        rights
+    }
+
+    /// Of `wanted`, what may be attached to something that has `live` now.
+    pub fn attachable(&self, mut wanted: BTreeSet<String>, live: &BTreeSet<String>) -> BTreeSet<String> {
+        wanted.retain(|name| !self.incomplete || live.contains(name));
+        wanted
+    }
+
+    pub fn into_result(self) -> Result<(), Problem> {
+        self.unresolved.map_or(Ok(()), Err)
+    }
+}
+
+/// Statements that differ only in their resources become one, since MinIO takes 20 KiB at most.
+fn merge(statements: &mut Vec<Value>, mut new: Value) {
+    let twin =
+        statements.iter_mut().find(|old| (&old["Action"], &old["Condition"]) == (&new["Action"], &new["Condition"]));
+    match twin.and_then(|twin| twin["Resource"].as_array_mut()).zip(new["Resource"].as_array_mut()) {
+        Some((resources, more)) => resources.append(more),
+        None => statements.push(new),
+    }
+}
+
+fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<String, Problem> {
+    let own = site.pass.key().namespace.clone();
+    let key = Key::new(wanted.namespace.as_deref().unwrap_or(&own), &wanted.name);
+    let (bucket, name) = neighbour::<TenantBucket>(site, &key)?;
+    if key.namespace == own || bucket.spec.shared_with.iter().any(|share| allows(share, &own, wanted)) {
+        return Ok(name);
+    }
+    let (access, prefix) = (wanted.access, &wanted.prefix);
+    Err(Reason::NotGranted.because(format!(
+        "TenantBucket {key} does not share {access:?} on prefix {prefix:?} with namespace {own}; ask its owner to add that to sharedWith"
+    )))
+}
+
+fn allows(share: &Share, namespace: &str, wanted: &BucketAccess) -> bool {
+    share.namespaces.iter().any(|each| each == namespace)
+        && share.access.covers(wanted.access)
+        && wanted.prefix.starts_with(&share.prefix)
+}
+
+/// A resource of the same Tenant, with its name in MinIO.
+fn neighbour<K: Content>(site: &mut Site, key: &Key) -> Result<(Arc<K>, String), Problem> {
+    let (object, name) = referent::<K>(site.pass, key)?;
+    if object.tenant_key() != site.host {
+        let message = format!("{} {key} is in another Tenant; name one in Tenant {}", <K as Content>::KIND, site.host);
+        return Err(Reason::InvalidSpec.because(message));
+    }
+    Ok((object, name))
+}
+
+/// A resource that is set up in its Tenant, with its name there.
+pub fn referent<K: Content>(pass: &mut Pass, key: &Key) -> Result<(Arc<K>, String), Problem> {
+    let kind = <K as Content>::KIND;
+    pass.depend_on(Topic::Resource(kind, key));
+    let fault = match K::cached(&pass.context.stores, key) {
+        Some(object) if object.is_usable() => return Ok((object.clone(), object.claimed_name().unwrap_or_default())),
+        Some(object) if object.meta().deletion_timestamp.is_some() => "is being deleted; remove the reference",
+        Some(_) => "is not set up yet; see its conditions",
+        None => "does not exist; declare it, or remove the reference",
+    };
+    Err(Reason::ReferenceNotReady.because(format!("{kind} {key} {fault}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use tenantry_api::access::Access;
+    use tenantry_api::policy;
+
+    use super::*;
+
+    #[test]
+    fn a_share_bounds_namespace_access_and_prefix() {
+        let share = Share { namespaces: vec!["a".into()], access: Access::Read, prefix: "logs/".into() };
+        let cases = [
+            ("a", Access::Read, "logs/x", true),
+            ("b", Access::Read, "logs/", false),
+            ("a", Access::ReadWrite, "logs/", false),
+            ("a", Access::Read, "", false),
+        ];
+        for (namespace, access, prefix, expected) in cases {
+            let wanted = BucketAccess { name: "b".into(), namespace: None, access, prefix: prefix.into() };
+            assert_eq!(allows(&share, namespace, &wanted), expected);
+        }
+    }
+
+    #[test]
+    fn a_hundred_buckets_fit_one_policy() {
+        let mut statements = Vec::new();
+        let all = (0..100).flat_map(|n| access::statements(&format!("{n:030}"), Access::ReadWrite, ""));
+        all.for_each(|each| merge(&mut statements, each));
+        assert!(policy::document(statements).to_string().len() < policy::MAX_BYTES);
+    }
+}

@@ -1,0 +1,156 @@
+//! One pass's place of work: a Tenant that serves, and a name in it.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use serde_json::Value;
+use tenantry_api::common::Ownership;
+use tenantry_api::policy::canonical;
+use tenantry_api::tenant::Grant;
+use tenantry_api::{Reason, Tenant};
+use tenantry_minio::Client;
+
+use super::Content;
+use super::user::keyring::Keyring;
+use crate::runtime::connection::{Connection, Reach};
+use crate::runtime::error::{Error, Result};
+use crate::runtime::hash::fingerprint;
+use crate::runtime::managed::Key;
+use crate::runtime::pass::{Pass, Severity};
+use crate::runtime::topics::Topic;
+
+/// Kept in memory between passes.
+#[derive(Default)]
+pub struct Notes {
+    /// What the last good pass was asked for, which tells drift from a declared change.
+    intent: Option<u64>,
+    /// A document together with what MinIO made of it, where the two differ. Without this it would be written for ever.
+    echo: Option<u64>,
+    /// The replication credentials that MinIO was last given, which it never shows.
+    pub sent: Option<u64>,
+    pub keyring: Option<Box<Keyring>>,
+}
+
+pub struct Site<'a> {
+    pub pass: &'a mut Pass,
+    pub host: Key,
+    pub tenant: Arc<Tenant>,
+    pub connection: Arc<Connection>,
+    pub grant: Option<Grant>,
+    /// The name in MinIO.
+    pub name: String,
+    pub notes: Notes,
+    intent: u64,
+    changes: Vec<String>,
+}
+
+pub fn connect(pass: &mut Pass, tenant: &Key) -> Result<Arc<Connection>> {
+    pass.depend_on(Topic::Connection(tenant));
+    match pass.context.connections.get(tenant) {
+        Reach::Up(connection) => Ok(connection),
+        Reach::Down => {
+            Err(Reason::TenantUnavailable.because(format!("Tenant {tenant} is not serving; see its conditions")).into())
+        }
+        Reach::Unknown => Err(Error::Stale),
+    }
+}
+
+impl<'a> Site<'a> {
+    pub fn open(pass: &'a mut Pass, object: &impl Content, tenant: Arc<Tenant>, grant: Option<Grant>) -> Result<Self> {
+        let (host, name) = (object.tenant_key(), object.claimed_name().unwrap_or_default());
+        let (connection, notes) = (connect(pass, &host)?, pass.take_notes());
+        Ok(Self { pass, host, tenant, connection, grant, name, notes, intent: 0, changes: Vec::new() })
+    }
+
+    pub fn client(&self) -> Client {
+        self.connection.client.clone()
+    }
+
+    /// Notes an input that is not in the spec, such as a Secret's value.
+    pub fn intend(&mut self, input: &impl Hash) {
+        self.intent = fingerprint(&(self.intent, fingerprint(input)));
+    }
+
+    /// Notes a write to MinIO.
+    pub fn changed(&mut self, what: impl Into<String>) {
+        self.changes.push(what.into());
+    }
+
+    pub async fn report_changes(&mut self, held_before: bool, was_ready: bool, complete: bool) {
+        let drifted = was_ready && self.notes.intent.is_none_or(|before| before == self.intent);
+        if complete {
+            self.notes.intent = Some(self.intent);
+        }
+        let changes = self.changes.join(", ");
+        if changes.is_empty() || !held_before {
+            return;
+        }
+        if drifted {
+            self.pass.context.metrics.repaired(self.pass.kind());
+            self.pass
+                .event(Severity::Warning, "DriftRepaired", format!("MinIO differed from the spec; put back {changes}"))
+                .await;
+        } else {
+            self.pass.event(Severity::Normal, "Updated", format!("set {changes}")).await;
+        }
+    }
+
+    /// Settles who made a group or policy. The intent to create is stored first, or a crash would turn it into adoption.
+    pub async fn take_name<K: Content>(&mut self, object: &K, status: &mut K::Status, exists: bool) -> Result<()> {
+        let ownership = K::holding(status).ownership;
+        let first = ownership.is_none();
+        let ownership = *ownership.get_or_insert(if exists { Ownership::Adopted } else { Ownership::Creating });
+        if first {
+            self.pass.save_status(status).await?;
+        }
+        self.pass.set_finalizer(object.deletes(Some(ownership), self.grant.as_ref())).await
+    }
+
+    pub fn same_document(&self, live: Option<&Value>, wanted: Option<&Value>) -> bool {
+        let pair = (live.map(canonical), wanted.map(canonical));
+        pair.0 == pair.1 || self.notes.echo == Some(fingerprint(&pair))
+    }
+
+    /// Remembers how MinIO stored a document that a person wrote.
+    pub fn note_echo(&mut self, stored: Option<&Value>, wanted: &Value) {
+        self.notes.echo = Some(fingerprint(&(stored.map(canonical), Some(canonical(wanted)))));
+    }
+
+    /// Writes one of the operator's own policies if it differs.
+    pub async fn keep_generated_policy(&mut self, name: &str, document: &Value) -> Result<()> {
+        self.intend(document);
+        if !self.same_document(stored_policy(&self.client(), name).await?.as_ref(), Some(document)) {
+            self.client().put_policy(name, document).await?;
+            self.changed("the bucket access");
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Site<'_> {
+    fn drop(&mut self) {
+        self.pass.keep_notes(std::mem::take(&mut self.notes));
+    }
+}
+
+/// A document that MinIO stored unreadably reads as an empty one, so that it is replaced.
+pub async fn stored_policy(client: &Client, name: &str) -> Result<Option<Value>> {
+    match client.policy(name).await {
+        Err(error) if error.code() == "InternalError" => Ok(Some(Value::Null)),
+        other => Ok(other?),
+    }
+}
+
+pub fn mark_created(ownership: &mut Option<Ownership>) {
+    if *ownership != Some(Ownership::Adopted) {
+        *ownership = Some(Ownership::Created);
+    }
+}
+
+/// How two sets differ, for an Event.
+pub fn difference(what: &str, live: &BTreeSet<String>, wanted: &BTreeSet<String>) -> String {
+    let added = wanted.difference(live).map(|name| format!("+{name}"));
+    let changes: Vec<_> = added.chain(live.difference(wanted).map(|name| format!("-{name}"))).collect();
+    format!("the {what} ({})", changes.join(" "))
+}

@@ -1,0 +1,174 @@
+//! The TenantUser.
+
+mod account;
+mod connection_secret;
+pub mod keyring;
+mod keys;
+
+use kube::runtime::reflector::Store;
+use tenantry_api::common::Ownership;
+use tenantry_api::iam::{self, UserStatus};
+use tenantry_api::tenant::Grant;
+use tenantry_api::validate::{self, Findings};
+use tenantry_api::{Reason, TenantUser};
+use tenantry_minio::Credentials;
+
+use self::account::{Account, generated_policy};
+use super::rights::Rights;
+use super::site::{Site, mark_created};
+use super::{Content, Declaration, Holding, deletes_identity};
+use crate::runtime::context::Stores;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::managed::Kind;
+use crate::runtime::pass::Severity;
+use crate::runtime::sources::Source;
+
+/// The key pair that the user's own Secret gives.
+async fn given_key(user: &TenantUser, site: &mut Site<'_>, given: &iam::Credentials) -> Result<Credentials> {
+    let source = Source::Secret(given.secret_name.clone());
+    let sources = site.pass.sources([source.clone()]).await?;
+    let invalid = |key: &str, fault: &str| Reason::InvalidSource.because(format!("key {key} of {source}: {fault}"));
+    let mut access_key = site.name.clone();
+    if let Some(key) = &given.access_key_key {
+        access_key = sources.credential(&source, key)?.into();
+        if let Some(fault) = validate::user_name(&user.placement(), Some(&access_key)).0.first() {
+            return Err(invalid(key, &fault.message).into());
+        }
+    }
+    let secret_key = sources.credential(&source, &given.secret_key_key)?.to_owned();
+    if secret_key.len() < 8 {
+        return Err(invalid(&given.secret_key_key, "a secret key has at least 8 characters; give a longer one").into());
+    }
+    Ok(Credentials { access_key, secret_key })
+}
+
+fn is_root(site: &Site, name: &str) -> bool {
+    name == site.connection.address.root.access_key
+}
+
+/// The operator's policy for a user is written before the user, and so also records who made it.
+async fn find_ownership(user: &TenantUser, site: &Site<'_>, exists: bool) -> Result<Ownership> {
+    if !exists || site.client().policy(&generated_policy(&site.name, Ownership::Created)).await?.is_some() {
+        return Ok(Ownership::Creating);
+    }
+    let refusal = format!(
+        "user {} exists in MinIO and the operator did not create it; give its key in credentials to adopt it, \
+         or choose another name",
+        site.name
+    );
+    user.spec
+        .credentials
+        .as_ref()
+        .map(|_| Ownership::Adopted)
+        .ok_or_else(|| Reason::AdoptionRefused.because(refusal).into())
+}
+
+impl Content for TenantUser {
+    const KIND: Kind = Kind::TenantUser;
+    type Status = UserStatus;
+
+    fn store(stores: &Stores) -> &Store<Self> {
+        &stores.users
+    }
+
+    fn status(&self) -> Option<&UserStatus> {
+        self.status.as_ref()
+    }
+
+    fn holding(status: &mut UserStatus) -> Holding<'_> {
+        Holding { progress: &mut status.progress, name: &mut status.user_name, ownership: &mut status.ownership }
+    }
+
+    fn declaration(&self) -> Declaration<'_> {
+        Declaration { tenant: &self.spec.tenant_ref, name: self.spec.user_name.as_deref(), suspend: self.spec.suspend }
+    }
+
+    fn validate(&self) -> Findings {
+        validate::user(self)
+    }
+
+    /// Status leads, since a name that comes from a Secret is known only there.
+    fn claimed_name(&self) -> Option<String> {
+        let from_secret = self.spec.credentials.as_ref().is_some_and(|given| given.access_key_key.is_some());
+        let declared = || (!from_secret).then(|| self.placement().name(self.spec.user_name.as_deref()));
+        self.status.as_ref().and_then(|status| status.user_name.clone()).or_else(declared)
+    }
+
+    async fn follow_name(&self, site: &mut Site<'_>, status: &mut UserStatus) -> Result<()> {
+        let name = match self.spec.credentials.as_ref().filter(|given| given.access_key_key.is_some()) {
+            Some(given) => given_key(self, site, given).await?.access_key,
+            None => self.placement().name(self.spec.user_name.as_deref()),
+        };
+        if is_root(site, &name) {
+            return Err(Reason::InvalidSpec
+                .because(format!("this is the name of Tenant {}'s root; choose another", site.host))
+                .into());
+        }
+        if name == site.name {
+            return Ok(());
+        }
+        if status.ownership.is_some() {
+            site.pass.confirm_current().await?;
+            match self.deletes(status.ownership, None) {
+                true => self.clean_up(site).await?,
+                false => self.withdraw(site).await?,
+            }
+            site.pass.event(Severity::Normal, "Renamed", "the user's name changed, and the old key is revoked").await;
+        }
+        site.pass.set_finalizer(false).await?;
+        (status.user_name, status.ownership) = (Some(name), None);
+        site.pass.save_status(status).await?;
+        // The claim on the new name follows from the stored status.
+        Err(Error::Stale)
+    }
+
+    async fn converge(&self, site: &mut Site<'_>, status: &mut UserStatus) -> Result<()> {
+        let rights = Rights::resolve(site, &self.spec.buckets, &self.spec.policies, &self.spec.groups);
+        if status.ownership.is_none() && rights.unresolved.is_some() {
+            return Ok(rights.into_result()?);
+        }
+        let given = match &self.spec.credentials {
+            Some(given) => Some(given_key(self, site, given).await?),
+            None => None,
+        };
+        if given.as_ref().is_some_and(|key| key.access_key != site.name) {
+            return Err(Error::Stale);
+        }
+        let live = site.client().user(&site.name).await?;
+        let ownership = match status.ownership {
+            Some(known) => known,
+            None => find_ownership(self, site, live.is_some()).await?,
+        };
+        site.pass.set_finalizer(self.deletes(Some(ownership), None)).await?;
+        status.ownership = Some(ownership);
+        let can_rotate = live.as_ref().is_some_and(|live| live.enabled) && !self.spec.disabled;
+        let keys = keys::publish(self, site, status, given, rights.first_bucket.as_deref(), can_rotate).await?;
+        Account { live, ownership, keys, disabled: self.spec.disabled, rights: &rights }.converge(site).await?;
+        mark_created(&mut status.ownership);
+        Ok(rights.into_result()?)
+    }
+
+    fn deletes(&self, ownership: Option<Ownership>, _: Option<&Grant>) -> bool {
+        deletes_identity(self.spec.deletion_policy, ownership, &self.placement())
+    }
+
+    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+        // A user whose name root has since taken can be neither used nor removed.
+        if is_root(site, &site.name) {
+            return Ok(());
+        }
+        site.client().remove_user(&site.name).await?;
+        Ok(site
+            .client()
+            .remove_policy(&generated_policy(&site.name, self.ownership().unwrap_or(Ownership::Created)))
+            .await?)
+    }
+
+    async fn withdraw(&self, site: &mut Site<'_>) -> Result<()> {
+        if site.client().user(&site.name).await?.is_some_and(|user| user.enabled) {
+            site.client().set_user_enabled(&site.name, false).await?;
+            site.pass.event(Severity::Warning, "Disabled", format!("user {} is disabled", site.name)).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! `tenantry run`: the process around the reconcilers.
+
+mod leader;
+pub mod metrics;
+pub mod pulse;
+mod server;
+mod tls;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+use self::leader::Election;
+use crate::runtime::{self, context::Settings};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Namespaces to watch, separated by commas [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    watch_namespaces: Vec<String>,
+    /// The cluster's DNS domain [default: read from /etc/resolv.conf]
+    #[arg(long, value_name = "DOMAIN")]
+    cluster_domain: Option<String>,
+    /// The server image of new Tenants that name none
+    #[arg(long, value_name = "IMAGE", default_value = "docker.io/pgsty/silo:RELEASE.2026-11-12T00-00-00Z")]
+    default_tenant_image: String,
+    /// This operator's image, which looks at the drives of a Tenant with existingData
+    #[arg(long, value_name = "IMAGE")]
+    operator_image: Option<String>,
+    /// The Lease, in the operator's namespace, that elects the one active replica
+    #[arg(long, value_name = "NAME", default_value = "tenantry")]
+    lease: String,
+    /// Where /healthz is served
+    #[arg(long, value_name = "ADDRESS", default_value = "[::]:8081")]
+    health_address: SocketAddr,
+    /// Where /metrics is served
+    #[arg(long, value_name = "ADDRESS", default_value = "[::]:8080")]
+    metrics_address: SocketAddr,
+    /// Serve metrics over TLS from this folder: tls.crt, tls.key and, optionally, client-ca.crt and min-version
+    #[arg(long, value_name = "FOLDER")]
+    metrics_tls: Option<std::path::PathBuf>,
+    /// The least severe log messages to print
+    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = ["error", "warn", "info", "debug"])]
+    log_level: String,
+}
+
+pub async fn run(arguments: Arguments) -> Result<()> {
+    // Libraries stay silent: some of their messages quote request and reply bodies.
+    let filter = EnvFilter::new(format!("off,tenantry={}", arguments.log_level));
+    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_env_filter(filter).init();
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let client =
+        kube::Client::try_default().await.context("cannot find the cluster; run in a pod or set KUBECONFIG")?;
+    let detected = || cluster_domain(&std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default());
+    let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "tenantry".into());
+    let mut namespaces = arguments.watch_namespaces;
+    namespaces.sort();
+    namespaces.dedup();
+    let settings = Settings {
+        namespaces,
+        cluster_domain: arguments.cluster_domain.unwrap_or_else(detected),
+        default_image: arguments.default_tenant_image,
+        own_image: arguments.operator_image,
+        identity: host,
+    };
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), domain = settings.cluster_domain, "starting");
+    let (metrics, pulse) = (Arc::new(metrics::Metrics::new()), Arc::new(pulse::Pulse::default()));
+    server::serve_health(arguments.health_address, pulse.clone()).await?;
+    server::serve_metrics(arguments.metrics_address, arguments.metrics_tls, metrics.clone()).await?;
+
+    let election = Election::new(client.clone(), arguments.lease, settings.identity.clone());
+    let lead = async {
+        let term = election.win().await;
+        tokio::select! {
+            () = runtime::run(client, settings, metrics, pulse) => anyhow::bail!("the reconcilers stopped"),
+            () = election.keep(term) => anyhow::bail!("lost the Lease; stopping, so that another replica can act"),
+        }
+    };
+    tokio::select! {
+        ended = lead => return ended,
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    // Dropping the reconcilers has cancelled every pass; each step of one is safe to repeat.
+    election.resign().await;
+    Ok(())
+}
+
+/// Pods search `svc.<domain>`, among others.
+fn cluster_domain(resolv_conf: &str) -> String {
+    let searched = resolv_conf.lines().filter_map(|line| line.strip_prefix("search")).flat_map(str::split_whitespace);
+    // A namespace called svc puts svc.svc.<domain> first.
+    let domains = searched.filter_map(|entry| entry.strip_prefix("svc.")).find(|domain| !domain.starts_with("svc."));
+    domains.unwrap_or("cluster.local").trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_cluster_domain_comes_from_the_search_path() {
+        let cases = [
+            ("nameserver 10.0.0.1\nsearch ops.svc.corp.example svc.corp.example corp.example", "corp.example"),
+            ("search svc.svc.k8s.test. svc.k8s.test. k8s.test.", "k8s.test"),
+            ("search lan", "cluster.local"),
+        ];
+        for (file, domain) in cases {
+            assert_eq!(super::cluster_domain(file), domain);
+        }
+    }
+}

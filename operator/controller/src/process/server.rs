@@ -1,0 +1,43 @@
+//! The health and metrics endpoints.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use tokio::net::TcpListener;
+
+use super::metrics::Metrics;
+use super::pulse::Pulse;
+use super::tls::TlsListener;
+
+pub async fn serve_health(address: SocketAddr, pulse: Arc<Pulse>) -> Result<()> {
+    let health = async move || match pulse.stuck(Instant::now()) {
+        Some(kind) => (StatusCode::SERVICE_UNAVAILABLE, format!("the {kind} queue is stuck\n")),
+        None => (StatusCode::OK, "ok\n".into()),
+    };
+    tokio::spawn(axum::serve(bind(address).await?, Router::new().route("/healthz", get(health))).into_future());
+    Ok(())
+}
+
+pub async fn serve_metrics(address: SocketAddr, tls: Option<PathBuf>, metrics: Arc<Metrics>) -> Result<()> {
+    const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    let routes =
+        Router::new().route("/metrics", get(async move || ([(header::CONTENT_TYPE, FORMAT)], metrics.encode())));
+    let listener = bind(address).await?;
+    match tls {
+        Some(folder) => tokio::spawn(axum::serve(TlsListener::new(listener, folder), routes).into_future()),
+        None => tokio::spawn(axum::serve(listener, routes).into_future()),
+    };
+    Ok(())
+}
+
+/// `[::]` serves both families, but cannot be bound on a node without IPv6.
+async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    let fallback = if address.ip().is_unspecified() { (Ipv4Addr::UNSPECIFIED, address.port()).into() } else { address };
+    TcpListener::bind([address, fallback].as_slice()).await.with_context(|| format!("cannot listen on {address}"))
+}

@@ -1,0 +1,152 @@
+//! Which resource holds each name inside a Tenant.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::managed::{Key, Kind};
+
+/// A name in one Tenant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Claim {
+    pub kind: Kind,
+    pub tenant: Key,
+    pub name: String,
+}
+
+/// A resource that holds or wants a name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Claimant {
+    pub claim: Claim,
+    pub resource: Key,
+    pub created: Timestamp,
+    pub holds: bool,
+    /// It is valid and not suspended, so it could take the name.
+    pub able: bool,
+    pub terminating: bool,
+}
+
+/// The holder keeps a name; without one, the oldest that is able and not terminating gets it.
+fn winner(claimants: &[Claimant]) -> Option<&Claimant> {
+    let running = claimants.iter().filter(|each| each.holds || (each.able && !each.terminating));
+    running.min_by_key(|each| (!each.holds, each.created, &each.resource))
+}
+
+#[derive(Default)]
+pub struct Claims(Mutex<Index>);
+
+/// By Tenant, then by kind and name.
+type Index = HashMap<Key, HashMap<(Kind, String), Vec<Claimant>>>;
+
+impl Claims {
+    /// Follows one resource from `old` to `new`.
+    pub fn update(&self, old: Option<&Claimant>, mut new: Option<Claimant>) {
+        let mut index = self.0.lock();
+        if let Some(old) = old {
+            let was = remove(&mut index, &old.claim, &old.resource);
+            // An election counts at once; the status that records it arrives later.
+            if let (Some(was), Some(new)) = (was, &mut new) {
+                new.holds |= was.holds && !old.holds && new.claim == old.claim && new.created == old.created;
+            }
+        }
+        if let Some(new) = new {
+            let claimants = entry(&mut index, &new.claim);
+            claimants.retain(|each| each.resource != new.resource);
+            claimants.push(new);
+        }
+    }
+
+    /// Gives `resource` the name, or says which resource has it. `None` means that the index has not seen it yet.
+    pub fn elect(&self, claim: &Claim, resource: &Key) -> Option<Result<(), Key>> {
+        let mut index = self.0.lock();
+        let claimants = index.get_mut(&claim.tenant)?.get_mut(&(claim.kind, claim.name.clone()))?;
+        let position = claimants.iter().position(|each| each.resource == *resource)?;
+        let winner = winner(claimants)?.resource.clone();
+        claimants[position].holds = winner == *resource;
+        Some(if winner == *resource { Ok(()) } else { Err(winner) })
+    }
+
+    pub fn claimants(&self, claim: &Claim) -> Vec<Claimant> {
+        let index = self.0.lock();
+        index
+            .get(&claim.tenant)
+            .and_then(|names| names.get(&(claim.kind, claim.name.clone())))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// How many names are claimed in a Tenant.
+    pub fn count(&self, tenant: &Key) -> usize {
+        self.0.lock().get(tenant).map_or(0, HashMap::len)
+    }
+
+    /// The claimants of one kind from one namespace.
+    pub fn from_namespace(&self, tenant: &Key, kind: Kind, namespace: &str) -> Vec<Claimant> {
+        let index = self.0.lock();
+        let all = index.get(tenant).into_iter().flat_map(HashMap::values).flatten();
+        all.filter(|each| each.claim.kind == kind && *each.resource.namespace == *namespace).cloned().collect()
+    }
+}
+
+fn entry<'a>(index: &'a mut Index, claim: &Claim) -> &'a mut Vec<Claimant> {
+    let names = index.entry(claim.tenant.clone()).or_default();
+    names.entry((claim.kind, claim.name.clone())).or_insert_with(|| Vec::with_capacity(1))
+}
+
+fn remove(index: &mut Index, claim: &Claim, resource: &Key) -> Option<Claimant> {
+    let claimants = entry(index, claim);
+    let removed = claimants.iter().position(|each| each.resource == *resource).map(|at| claimants.swap_remove(at));
+    if claimants.is_empty() {
+        let names = index.get_mut(&claim.tenant)?;
+        names.remove(&(claim.kind, claim.name.clone()));
+        if names.is_empty() {
+            index.remove(&claim.tenant);
+        }
+    }
+    removed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claimant(name: &str, second: i64) -> Claimant {
+        Claimant {
+            claim: Claim { kind: Kind::TenantBucket, tenant: Key::new("n", "t"), name: "b".into() },
+            resource: Key::new("n", name),
+            created: Timestamp::from_second(second).unwrap(),
+            holds: false,
+            able: true,
+            terminating: false,
+        }
+    }
+
+    #[test]
+    fn the_holder_wins_else_the_oldest_that_can() {
+        let (old, new) = (claimant("old", 1), claimant("new", 2));
+        let cases = [
+            (old.clone(), new.clone(), "old"),
+            (old.clone(), Claimant { holds: true, terminating: true, ..new.clone() }, "new"),
+            (Claimant { terminating: true, ..old.clone() }, new.clone(), "new"),
+            (Claimant { able: false, ..old }, new, "new"),
+        ];
+        for (a, b, expected) in cases {
+            assert_eq!(&*winner(&[a, b]).unwrap().resource.name, expected);
+        }
+    }
+
+    #[test]
+    fn an_election_holds_until_its_status_arrives() {
+        let (claims, first, rival) = (Claims::default(), claimant("z", 1), claimant("a", 1));
+        claims.update(None, Some(first.clone()));
+        assert_eq!(claims.elect(&first.claim, &first.resource), Some(Ok(())));
+        claims.update(Some(&first), Some(first.clone()));
+        claims.update(None, Some(rival.clone()));
+        assert_eq!(claims.elect(&rival.claim, &rival.resource), Some(Err(first.resource.clone())));
+        claims.update(Some(&first), None);
+        assert_eq!(claims.elect(&rival.claim, &rival.resource), Some(Ok(())));
+        claims.update(Some(&rival), None);
+        assert!(claims.0.lock().is_empty());
+    }
+}

@@ -1,0 +1,82 @@
+//! What every reconciler stands on: watches, wake-ups, passes, children and reports.
+//!
+//! ```text
+//! watch ──> store ──> queue ──> pass (observe, validate, plan, apply) ──> report
+//!    └────> topics ─────^         └── subscribes to each topic before it reads it
+//! ```
+
+pub mod children;
+pub mod claims;
+pub mod connection;
+pub mod context;
+pub mod error;
+pub mod hash;
+pub mod managed;
+pub mod pass;
+pub mod report;
+pub mod sources;
+pub mod topics;
+pub mod watch;
+
+use std::sync::Arc;
+
+use futures::future::{BoxFuture, join_all};
+use futures::{FutureExt, StreamExt};
+use kube::runtime::Controller;
+use kube::runtime::controller::Action;
+use kube::runtime::reflector::ObjectRef;
+use tenantry_api::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
+
+use self::context::{Context, Settings, Stores};
+use self::managed::{Key, Managed};
+use self::topics::{Inbox, Topics};
+use self::watch::Cache;
+use crate::process::metrics::Metrics;
+use crate::process::pulse::Pulse;
+
+/// Runs every reconciler, for ever.
+pub async fn run(client: kube::Client, settings: Settings, metrics: Arc<Metrics>, pulse: Arc<Pulse>) {
+    let (topics, [tenant_inbox, bucket_inbox, user_inbox, group_inbox, policy_inbox]) = Topics::new(pulse);
+    let (tenants, buckets) = (Cache::<Tenant>::new(), Cache::<TenantBucket>::new());
+    let (users, groups, policies) =
+        (Cache::<TenantUser>::new(), Cache::<TenantGroup>::new(), Cache::<TenantPolicy>::new());
+    let stores = Stores {
+        tenants: tenants.reader(),
+        buckets: buckets.reader(),
+        users: users.reader(),
+        groups: groups.reader(),
+        policies: policies.reader(),
+    };
+    let context = Arc::new(Context::new(client, settings, stores, topics, metrics));
+    // A pass must not take a resource that is merely not listed yet for absent.
+    futures::join!(
+        tenants.fill(&context),
+        buckets.fill(&context),
+        users.fill(&context),
+        groups.fill(&context),
+        policies.fill(&context)
+    );
+    tracing::info!("reconciling");
+    join_all([
+        watch::dependencies(&context).boxed(),
+        queue::<Tenant>(&context, tenant_inbox),
+        queue::<TenantBucket>(&context, bucket_inbox),
+        queue::<TenantUser>(&context, user_inbox),
+        queue::<TenantGroup>(&context, group_inbox),
+        queue::<TenantPolicy>(&context, policy_inbox),
+    ])
+    .await;
+}
+
+fn queue<K: Managed>(context: &Arc<Context>, inbox: Inbox) -> BoxFuture<'_, ()> {
+    let wake_ups = inbox.map(|key: Key| ObjectRef::new(&key.name).within(&key.namespace));
+    let reconcile = |object: Arc<K>, context: Arc<Context>| async move {
+        let next = report::reconcile::<K>(Key::of(&*object), &context).await;
+        Ok::<_, std::convert::Infallible>(next.map_or_else(Action::await_change, Action::requeue))
+    };
+    Controller::for_stream(futures::stream::pending(), K::store(&context.stores).clone())
+        .reconcile_on(wake_ups)
+        .run(reconcile, |_, _, _| Action::await_change(), context.clone())
+        .for_each(|_| async { context.topics.pulse.progressed(K::KIND) })
+        .boxed()
+}

@@ -1,0 +1,177 @@
+//! Wraps every pass: runs it under a deadline, then turns its outcome into conditions, Events, metrics and a delay.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use kube::core::error_boundary::InvalidObject;
+use tenantry_api::common::Progress;
+use tenantry_api::condition::{self, AVAILABLE, Conditions, READY};
+use tenantry_api::reason::State;
+use tenantry_api::{Problem, Reason};
+
+use super::context::Context;
+use super::error::{Error, Result, failed_to};
+use super::managed::{Key, Kind, Managed};
+use super::pass::{Pass, Severity};
+
+pub const PASS_DEADLINE: Duration = Duration::from_secs(60);
+/// A resource that was fine stays `Ready` through this many failed calls in a row.
+const TOLERATED_FAILURES: u32 = 4;
+const TENANT_RESYNC: Duration = Duration::from_secs(20);
+const DRIFT_CHECK: Duration = Duration::from_secs(55);
+/// Past this many resources in a Tenant, drift checks spread out so that their rate stays the same.
+const DRIFT_CHECK_RESOURCES: usize = 200;
+
+/// Runs one pass, and returns when the next is due.
+pub async fn reconcile<K: Managed>(key: Key, context: &Arc<Context>) -> Option<Duration> {
+    let host = K::cached(&context.stores, &key)?.host();
+    let _slot = match &host {
+        Some(tenant) => context.tenant_slots.take(tenant.clone()).await,
+        None => None,
+    };
+    let object = K::cached(&context.stores, &key)?;
+    let resync = host.map_or(TENANT_RESYNC, |tenant| drift_interval(context.claims.count(&tenant)));
+    // Boxed, so that thousands of passes waiting for a slot stay small.
+    let delay = Box::pin(run(&*object, context, resync)).await;
+    if K::cached(&context.stores, &key).is_none() {
+        context.forget(&(K::KIND, key));
+        return None;
+    }
+    Some(delay)
+}
+
+async fn run<K: Managed>(object: &K, context: &Arc<Context>, resync: Duration) -> Duration {
+    let started = Instant::now();
+    let mut pass = Pass::begin::<K>(context, object.meta(), object.stored_status());
+    let result = if pass.meta.resource_version.as_ref().is_some_and(|seen| pass.memory.superseded.contains(seen)) {
+        Err(Error::Stale)
+    } else {
+        pass.memory.superseded = Vec::new();
+        attempt(object, &mut pass).await
+    };
+    let failed = match &result {
+        Ok(reason) => is_failed_call(*reason),
+        Err(Error::Problem(problem)) => {
+            tracing::warn!(kind = %K::KIND, resource = %pass.key(), "{problem}");
+            true
+        }
+        Err(Error::Stale) => true,
+    };
+    pass.memory.failures = if failed { pass.memory.failures.saturating_add(1) } else { 0 };
+    let delay = match &result {
+        Err(Error::Stale) => backoff(Duration::from_millis(20), pass.memory.failures),
+        _ if failed => backoff(Duration::from_millis(250), pass.memory.failures),
+        _ => resync.mul_f64(0.8 + 0.2 * fastrand::f64()),
+    };
+    if let Ok(reason) = result {
+        context.metrics.pass_ended(&pass.subscriber, reason, started.elapsed());
+    }
+    let delay = pass.again.filter(|_| !failed).map_or(delay, |asked| asked.min(delay));
+    pass.end(!failed);
+    delay
+}
+
+async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
+    let mut status = object.stored_status().cloned().unwrap_or_default();
+    let before = K::progress(&mut status).clone();
+    let outcome = match tokio::time::timeout(PASS_DEADLINE, object.reconcile(pass, &mut status)).await {
+        Ok(Ok(outcome) | Err(Error::Problem(outcome))) => outcome,
+        Ok(Err(Error::Stale)) => return Err(Error::Stale),
+        Err(_) => Reason::KubernetesError.because("the work did not finish within a minute and is taken up again"),
+    };
+    let released = pass.meta.deletion_timestamp.is_some() && !pass.has_finalizer(tenantry_api::keys::FINALIZER);
+    let generation = pass.meta.generation.unwrap_or_default();
+    let was_fine = before.observed_generation == generation && condition::is_true(&before.conditions, READY);
+    if released || (was_fine && is_failed_call(outcome.reason) && pass.memory.failures < TOLERATED_FAILURES) {
+        return Ok(outcome.reason);
+    }
+    summarize(K::progress(&mut status), &outcome, pass);
+    pass.save_status(&status).await?;
+    let previous = condition::find(&before.conditions, READY);
+    let same_reason = previous.is_some_and(|ready| ready.reason == outcome.reason.to_string());
+    let reason: &str = outcome.reason.into();
+    match outcome.reason.state() {
+        State::Stalled if !same_reason || before.observed_generation != generation => {
+            pass.event(Severity::Warning, reason, &outcome.message).await;
+        }
+        _ if !same_reason && is_failed_call(outcome.reason) => {
+            pass.event(Severity::Warning, reason, &outcome.message).await
+        }
+        _ if !same_reason && K::KIND == Kind::Tenant => pass.event(Severity::Normal, reason, &outcome.message).await,
+        _ => {}
+    }
+    Ok(outcome.reason)
+}
+
+fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
+    let generation = pass.meta.generation.unwrap_or_default();
+    let conditions = Conditions { previous: &progress.conditions, generation, now: pass.now };
+    let mut all =
+        if outcome.reason == Reason::Suspended { conditions.suspended() } else { conditions.summary(outcome) };
+    all.extend(condition::find(&progress.conditions, AVAILABLE).cloned());
+    // Stored times have whole seconds, and must compare equal to these.
+    for each in &mut all {
+        let time = &mut each.last_transition_time.0;
+        *time = jiff::Timestamp::from_second(time.as_second()).unwrap_or(*time);
+    }
+    *progress = Progress { observed_generation: generation, conditions: all };
+}
+
+/// Says on the object itself that it cannot be read. The rest of its status is kept.
+pub async fn undecodable<K: Managed>(context: Arc<Context>, invalid: InvalidObject) {
+    let pass = Pass::begin::<K>(&context, &invalid.metadata, None);
+    let outcome =
+        Reason::InvalidSpec.because(format!("the operator cannot read this resource: {invalid}; correct that value"));
+    let api = pass.dynamic(&kube::api::ApiResource::erase::<K>(&()));
+    let write = async {
+        let live = api.get(&pass.key().name).await.map_err(failed_to("read an undecodable resource"))?;
+        let mut progress: Progress = serde_json::from_value(live.data["status"].clone()).unwrap_or_default();
+        let before = progress.clone();
+        summarize(&mut progress, &outcome, &pass);
+        if progress != before {
+            let patch =
+                serde_json::json!({"metadata": {"resourceVersion": pass.meta.resource_version}, "status": progress});
+            let (patch, params) = (kube::api::Patch::Merge(patch), super::pass::patch_params());
+            api.patch_status(&pass.key().name, &params, &patch).await.map_err(failed_to("write status"))?;
+            pass.event(Severity::Warning, outcome.reason.into(), &outcome.message).await;
+        }
+        Ok(())
+    };
+    if let Ok(Err(Error::Problem(problem))) = tokio::time::timeout(PASS_DEADLINE, write).await {
+        tracing::warn!(kind = %K::KIND, resource = %pass.key(), "{problem}");
+    }
+}
+
+fn is_failed_call(reason: Reason) -> bool {
+    matches!(reason, Reason::MinioError | Reason::KubernetesError)
+}
+
+/// Doubles with each failure up to half a minute, less up to a half at random.
+fn backoff(first: Duration, failures: u32) -> Duration {
+    let full = first.saturating_mul(1 << failures.saturating_sub(1).min(16)).min(Duration::from_secs(30));
+    full.mul_f64(0.5 + 0.5 * fastrand::f64())
+}
+
+fn drift_interval(resources: usize) -> Duration {
+    DRIFT_CHECK.mul_f64(resources.max(DRIFT_CHECK_RESOURCES) as f64 / DRIFT_CHECK_RESOURCES as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_grows_with_jitter_and_is_capped() {
+        let first = Duration::from_millis(250);
+        for (failures, most) in [(1, 250), (3, 1000), (u32::MAX, 30_000)] {
+            let delays: Vec<_> = (0..20).map(|_| backoff(first, failures).as_micros()).collect();
+            assert!(delays.iter().all(|delay| (most * 500..=most * 1000).contains(delay)), "{delays:?}");
+            assert!(delays.iter().any(|delay| *delay != delays[0]));
+        }
+    }
+
+    #[test]
+    fn the_rate_of_drift_checks_stops_growing_at_200_resources() {
+        assert_eq!([1, 200, 2000].map(|count| drift_interval(count).as_secs()), [55, 55, 550]);
+    }
+}

@@ -1,0 +1,204 @@
+//! Watches: our own kinds into stores, and everything else into wake-ups only.
+
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt};
+use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret, Service};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::core::{DeserializeGuard, PartialObjectMeta};
+use kube::runtime::WatchStreamExt;
+use kube::runtime::reflector::{Store, store::Writer};
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Resource, ResourceExt};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use tenantry_api::keys;
+
+use super::context::Context;
+use super::managed::{Key, Managed};
+use super::report;
+use super::topics::Topic;
+
+/// Even metadata can hold a whole Secret, in the annotation of client-side apply, so lists come in small pages.
+const PAGE_SIZE: u32 = 25;
+
+/// One kind's store, fed by one watch for each watched namespace.
+pub struct Cache<K: Managed>(Arc<Mutex<Writer<K>>>);
+
+impl<K: Managed> Cache<K> {
+    pub fn new() -> Self {
+        let mut writer = Writer::default();
+        // Relists are merged object by object below, since several watches share the store.
+        writer.apply_watcher_event(&Event::Init);
+        writer.apply_watcher_event(&Event::InitDone);
+        Self(Arc::new(Mutex::new(writer)))
+    }
+
+    pub fn reader(&self) -> Store<K> {
+        self.0.lock().as_reader()
+    }
+
+    /// Starts the watches, and returns once each has listed.
+    pub async fn fill(&self, context: &Arc<Context>) {
+        let started = scopes::<DeserializeGuard<K>>(context).into_iter().map(|(namespace, api)| {
+            let (listed, wait) = tokio::sync::oneshot::channel();
+            let events = events(api, watcher::Config::default().page_size(100));
+            tokio::spawn(Self(self.0.clone()).follow(context.clone(), namespace, events, listed));
+            wait
+        });
+        join_all(started.collect::<Vec<_>>()).await;
+    }
+
+    async fn follow(
+        self,
+        context: Arc<Context>,
+        namespace: Option<String>,
+        mut events: BoxStream<'static, Event<DeserializeGuard<K>>>,
+        listed: tokio::sync::oneshot::Sender<()>,
+    ) {
+        let (mut listed, mut unlisted) = (Some(listed), HashSet::new());
+        while let Some(event) = events.next().await {
+            match event {
+                Event::Init => {
+                    let known = self.reader().state().into_iter().map(|object| Key::of(&*object));
+                    unlisted =
+                        known.filter(|key| namespace.as_deref().is_none_or(|only| *key.namespace == *only)).collect();
+                }
+                Event::InitApply(object) | Event::Apply(object) => {
+                    let key = Key::of(&object);
+                    unlisted.remove(&key);
+                    if let Err(invalid) = &object.0 {
+                        tokio::spawn(report::undecodable::<K>(context.clone(), invalid.clone()));
+                    }
+                    self.replace(&context, key, object.0.ok().map(slim));
+                }
+                Event::Delete(object) => self.replace(&context, Key::of(&object), None),
+                Event::InitDone => {
+                    std::mem::take(&mut unlisted).into_iter().for_each(|key| self.replace(&context, key, None));
+                    listed.take().map(|listed| listed.send(()));
+                }
+            }
+        }
+    }
+
+    fn replace(&self, context: &Context, key: Key, new: Option<K>) {
+        let old = K::cached(&context.stores, &key);
+        let (before, after) = (old.as_deref().and_then(K::claimant), new.as_ref().and_then(K::claimant));
+        let edited = old.as_deref().map(intent) != new.as_ref().map(intent);
+        let gone = old.as_ref().is_some_and(|old| old.meta().uid != new.as_ref().and_then(ResourceExt::uid));
+        let settled = old.as_deref().map(K::is_usable) != new.as_ref().map(K::is_usable);
+        context.claims.update(before.as_ref(), after.clone());
+        match (new, old) {
+            (Some(new), _) => self.0.lock().apply_watcher_event(&Event::Apply(new)),
+            (None, Some(old)) => self.0.lock().apply_watcher_event(&Event::Delete(Arc::unwrap_or_clone(old))),
+            (None, None) => {}
+        }
+        if gone {
+            context.forget(&(K::KIND, key.clone()));
+        }
+        if before != after {
+            before.iter().chain(&after).for_each(|each| context.topics.publish(Topic::Claim(&each.claim)));
+        }
+        if edited || settled || before != after {
+            context.topics.publish(Topic::Resource(K::KIND, &key));
+        }
+        if edited {
+            context.topics.wake(K::KIND, key);
+        }
+    }
+}
+
+/// What a user can change about an object. Our own writes of status and finalizers leave it alone.
+fn intent<K: Resource>(object: &K) -> u64 {
+    let meta = object.meta();
+    super::hash::fingerprint(&(&meta.uid, meta.generation, meta.deletion_timestamp.is_some(), &meta.annotations))
+}
+
+/// Drops the metadata that no pass reads, and that can be larger than the rest.
+fn slim<K: Resource>(mut object: K) -> K {
+    let meta = object.meta_mut();
+    (meta.managed_fields, meta.labels, meta.owner_references) = (None, None, None);
+    let ours = meta.annotations.take().into_iter().flatten().filter(|(key, _)| key.starts_with(tenantry_api::GROUP));
+    meta.annotations = Some(ours.collect());
+    object
+}
+
+/// Turns changes to everything that passes depend on into wake-ups. Nothing is stored.
+pub async fn dependencies(context: &Context) {
+    let everything = watcher::Config::default().page_size(PAGE_SIZE);
+    let mut watches = vec![
+        metadata::<Secret>(context, &everything, |c, secret| c.topics.publish(Topic::Secret(&Key::of(secret)))).boxed(),
+        metadata::<ConfigMap>(context, &everything, |c, map| c.topics.publish(Topic::ConfigMap(&Key::of(map)))).boxed(),
+        children::<Pod>(context).boxed(),
+        children::<PersistentVolumeClaim>(context).boxed(),
+        children::<StatefulSet>(context).boxed(),
+        children::<Service>(context).boxed(),
+        children::<PodDisruptionBudget>(context).boxed(),
+    ];
+    if context.settings.is_cluster_wide() {
+        let api = Api::<PartialObjectMeta<Namespace>>::all(context.client.clone());
+        let changes = events(api, everything.clone()).filter_map(|event| async { touched(event) });
+        watches.push(
+            changes.for_each(|it| async move { context.topics.publish(Topic::Namespace(&it.name_any())) }).boxed(),
+        );
+    }
+    join_all(watches).await;
+}
+
+async fn children<K>(context: &Context)
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + Sync + 'static,
+{
+    let ours = watcher::Config::default().labels(&format!("{}={}", keys::MANAGED_BY, keys::MANAGER));
+    metadata::<K>(context, &ours, |context, child| {
+        if let Some(tenant) = child.labels().get(keys::TENANT).or(child.labels().get(keys::HELPER_OF)) {
+            context.topics.publish(Topic::Children(&Key::of(child).beside(tenant)));
+        }
+    })
+    .await;
+}
+
+async fn metadata<K>(context: &Context, config: &watcher::Config, changed: fn(&Context, &PartialObjectMeta<K>))
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + Sync + 'static,
+{
+    let streams = scopes::<PartialObjectMeta<K>>(context).into_iter().map(|(_, api)| events(api, config.clone()));
+    let mut all = futures::stream::select_all(streams);
+    while let Some(event) = all.next().await {
+        touched(event).inspect(|object| changed(context, object));
+    }
+}
+
+fn touched<K>(event: Event<K>) -> Option<K> {
+    match event {
+        Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) => Some(object),
+        Event::Init | Event::InitDone => None,
+    }
+}
+
+fn scopes<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+    context: &Context,
+) -> Vec<(Option<String>, Api<K>)> {
+    if context.settings.is_cluster_wide() {
+        return vec![(None, Api::all(context.client.clone()))];
+    }
+    let one = |namespace: &String| (Some(namespace.clone()), Api::namespaced(context.client.clone(), namespace));
+    context.settings.namespaces.iter().map(one).collect()
+}
+
+fn events<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Event<K>>
+where
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
+{
+    let warn = |error: &watcher::Error| tracing::warn!(kind = %K::kind(&()), %error, "a watch failed and is retried");
+    kube::runtime::watcher(api, config)
+        .default_backoff()
+        .filter_map(move |event| async move { event.inspect_err(warn).ok() })
+        .boxed()
+}

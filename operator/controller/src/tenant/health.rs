@@ -1,0 +1,99 @@
+//! Asks the servers how they are, and tells the Tenant's contents how to reach them.
+
+use std::time::{Duration, Instant};
+
+use tenantry_api::Problem;
+use tenantry_minio::{Client, ServerInfo};
+
+use super::Work;
+use super::revision::Revision;
+use super::rollout::Fleet;
+use crate::runtime::connection::{Address, Connection, Reach};
+use crate::runtime::pass::Pass;
+use crate::runtime::topics::Topic;
+
+const DEFAULT_REGION: &str = "us-east-1";
+
+#[derive(Default)]
+pub struct Health {
+    pub info: Option<ServerInfo>,
+    /// Present while the Tenant answers signed calls and can write.
+    pub client: Option<Client>,
+    /// Why it does not, although pods are ready.
+    pub error: Option<String>,
+    /// The servers refuse the credentials that they were started with.
+    pub locked_out: bool,
+}
+
+pub fn publish(pass: &Pass, connection: Option<Connection>) {
+    if pass.context.connections.set(pass.key(), connection) {
+        pass.context.topics.publish(Topic::Connection(pass.key()));
+    }
+}
+
+/// Contents wait in silence for a first verdict, so a pass that fails early must still give one.
+pub fn publish_if_unknown(pass: &Pass) {
+    if matches!(pass.context.connections.get(pass.key()), Reach::Unknown) {
+        publish(pass, None);
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn endpoint(&self, current: &Revision) -> String {
+        current.inputs.names(&self.names).endpoint(&self.tenant.spec, current.inputs.tls.serves_https())
+    }
+
+    pub(super) async fn ask_servers(&mut self) {
+        let current = self.state.current.clone();
+        let fleet = current.as_ref().map(|current| Fleet::new(current, &self.observed.servers));
+        let (answering, all_ready) = fleet.map_or((false, false), |fleet| (fleet.is_answering(), fleet.all_ready()));
+        let connection = match current.as_ref().filter(|_| answering) {
+            Some(current) => self.connect(current).await.map_err(|error| self.health.error = Some(error)).ok(),
+            None => None,
+        };
+        self.health.client = connection.as_ref().map(|connection| connection.client.clone());
+        let expected: u32 = current.iter().flat_map(|it| &it.inputs.spec.pools).map(|pool| pool.shape().drives()).sum();
+        let sound = self.health.info.iter().flat_map(ServerInfo::online_drives).filter(|drive| !drive.healing).count();
+        keep_since(&mut self.notes.whole_since, connection.is_some() && all_ready && sound >= expected as usize);
+        keep_since(&mut self.notes.silent_since, answering && connection.is_none());
+        if let Some(since) = self.notes.silent_since {
+            // No watch tells when the Service starts to route, or when the servers finish loading.
+            self.pass.again_within((since.elapsed() / 5).clamp(Duration::from_millis(100), Duration::from_secs(5)));
+        }
+        publish(self.pass, connection);
+    }
+
+    async fn connect(&mut self, current: &Revision) -> Result<Connection, String> {
+        let root = current.inputs.environment.root().map_err(|problem: Problem| problem.message)?;
+        let region = self.notes.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).to_owned();
+        let mut address = Address { endpoint: self.endpoint(current), root, region, ca: current.inputs.tls.ca.clone() };
+        let client = self.client_for(&address)?;
+        let (info, can_write) = futures::join!(client.info(), client.can_write(None));
+        let info = info.map_err(|error| {
+            self.health.locked_out = matches!(error, tenantry_minio::Error::Refused { status: 403, .. });
+            error.to_string()
+        })?;
+        self.health.info = Some(info.clone());
+        if !info.is_online() || !can_write.map_err(|error| error.to_string())? {
+            return Err("the servers cannot write yet".into());
+        }
+        address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
+        let (client, mut target_arns) = (self.client_for(&address)?, info.target_arns);
+        target_arns.sort();
+        Ok(Connection { client, address, deployment_id: info.deployment_id, target_arns, key: self.state.key.clone() })
+    }
+
+    fn client_for(&mut self, address: &Address) -> Result<Client, String> {
+        if let Some((_, client)) = self.notes.client.as_ref().filter(|(known, _)| known == address) {
+            return Ok(client.clone());
+        }
+        let client = Client::new(&address.endpoint, address.root.clone(), &address.region, &address.ca);
+        let client = client.map_err(|error| error.to_string())?;
+        self.notes.client = Some((address.clone(), client.clone()));
+        Ok(client)
+    }
+}
+
+fn keep_since(since: &mut Option<Instant>, holds: bool) {
+    *since = holds.then(|| since.unwrap_or_else(Instant::now));
+}

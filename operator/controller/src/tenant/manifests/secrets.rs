@@ -1,0 +1,81 @@
+//! The Secrets that the operator writes for a Tenant.
+
+use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER};
+use tenantry_minio::Credentials;
+
+use super::of_tenant;
+use crate::runtime::children::Child;
+use crate::tenant::names::Names;
+use crate::tenant::revision::Revision;
+use crate::tenant::state::{self, State};
+use crate::tenant::tls::Material;
+use crate::tenant::tls::authority::Authority;
+
+/// Annotation on a Secret that outlives its Tenant: the UID of the one Tenant that may delete it.
+pub const ACCEPTED_BY: &str = "tenantry.dev/accepted-by";
+pub const AUTHORITY_KEY: &str = "authority.json";
+/// The key in the state Secret that holds the password of the server that tries an image.
+pub const TRIAL_PASSWORD: &str = "trial-password";
+
+pub struct File {
+    pub key: String,
+    /// Below MinIO's certificate folder.
+    pub path: String,
+    text: String,
+}
+
+pub fn certificate_files(tls: &Material) -> Vec<File> {
+    let file = |path: String, text: &str| File { key: path.replace('/', "."), path, text: text.into() };
+    let trust = tls.ca.clone() + &tls.trusted;
+    let mut files = Vec::from_iter((!trust.is_empty()).then(|| file("CAs/ca.crt".into(), &trust)));
+    for (index, pair) in tls.pairs.iter().enumerate() {
+        let folder = if index == 0 { String::new() } else { format!("sni-{index}/") };
+        files.extend([
+            file(format!("{folder}public.crt"), &pair.certificate),
+            file(format!("{folder}private.key"), &pair.key),
+        ]);
+    }
+    files
+}
+
+pub fn variable_key(name: &str) -> String {
+    format!("env.{name}")
+}
+
+/// All that a revision's pods read.
+pub fn config(revision: &Revision, names: &Names) -> Child {
+    let variables = revision.inputs.environment.values.iter().map(|(name, value)| (variable_key(name), value.clone()));
+    let files = certificate_files(&revision.inputs.tls).into_iter().map(|file| (file.key, file.text));
+    of_tenant(Child::secret(&revision.config_secret, variables.chain(files)), names)
+}
+
+pub fn state(state: &State, names: &Names) -> Child {
+    let data = [
+        (state::KEY, serde_json::to_string(state).unwrap_or_default()),
+        (TRIAL_PASSWORD, trial_credentials(state).secret_key),
+    ];
+    of_tenant(Child::secret(names.child("state"), data), names)
+}
+
+pub fn trial_credentials(state: &State) -> Credentials {
+    Credentials { access_key: "trial".into(), secret_key: state.key.digest(&"trial", 32) }
+}
+
+pub fn root(credentials: &Credentials, names: &Names, uid: &str) -> Child {
+    let data = [(ROOT_USER, &credentials.access_key), (ROOT_PASSWORD, &credentials.secret_key)];
+    retained(Child::secret(names.child("root"), data), names, uid)
+}
+
+pub fn authority(authority: &Authority, names: &Names, uid: &str) -> Child {
+    let data = [("ca.crt", authority.bundle()), (AUTHORITY_KEY, serde_json::to_string(authority).unwrap_or_default())];
+    retained(Child::secret(names.child("ca"), data), names, uid)
+}
+
+pub fn metrics(token: &str, ca: &str, names: &Names) -> Child {
+    let data = [("token", token), ("ca.crt", ca)].into_iter().filter(|(_, text)| !text.is_empty());
+    of_tenant(Child::secret(names.child("metrics"), data), names)
+}
+
+fn retained(child: Child, names: &Names, uid: &str) -> Child {
+    Child { outlives_owner: true, ..of_tenant(child, names).annotated(ACCEPTED_BY, uid) }
+}

@@ -1,0 +1,208 @@
+//! The Tenant's reconciler.
+//!
+//! ```text
+//! observe   observe, health         Kubernetes' objects, and what the servers say
+//! validate  guard, desired          the spec and its Secrets become the next revision, or a refusal
+//! plan      verdict, gates, state   prove or roll back the current revision; let the next one in
+//! apply     children, volumes, restart, drain, monitoring
+//! report    status
+//! ```
+
+mod children;
+mod delete;
+mod desired;
+mod drain;
+pub mod drives;
+mod environment;
+#[cfg(test)]
+mod fixtures;
+mod gates;
+mod guard;
+mod health;
+mod manifests;
+mod monitoring;
+mod names;
+mod observe;
+mod record;
+mod restart;
+mod revision;
+mod rollout;
+mod state;
+mod status;
+mod takeover;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod verdict;
+mod volumes;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use kube::api::ObjectMeta;
+use kube::runtime::reflector::Store;
+use tenantry_api::common::{DeletionPolicy, Progress};
+use tenantry_api::tenant::{TenantSpec, TenantStatus};
+use tenantry_api::{Problem, Reason, Tenant, condition, validate};
+use tenantry_minio::{Client, Drain};
+
+use self::health::Health;
+use self::names::Names;
+use self::observe::Observed;
+use self::state::State;
+use crate::runtime::children::is_owned_by;
+use crate::runtime::connection::Address;
+use crate::runtime::context::Stores;
+use crate::runtime::error::{Result, caught};
+use crate::runtime::hash::HashKey;
+use crate::runtime::managed::{Kind, Managed};
+use crate::runtime::pass::Pass;
+use crate::runtime::sources::secret_text;
+
+/// Kept in memory between passes. Losing it costs only time.
+#[derive(Default)]
+struct Notes {
+    /// The stored state, from which a deleted state Secret is put back.
+    state: Option<State>,
+    client: Option<(Address, Client)>,
+    /// The revision that waits for further edits, and since when.
+    pending: Option<(String, Instant)>,
+    /// Since when every server and drive has been online.
+    whole_since: Option<Instant>,
+    /// Since when pods have been ready without the Tenant serving.
+    silent_since: Option<Instant>,
+}
+
+/// One pass over one Tenant.
+struct Work<'a> {
+    pass: &'a mut Pass,
+    notes: &'a mut Notes,
+    tenant: &'a Tenant,
+    names: Names,
+    observed: Observed,
+    state: State,
+    state_secret: Option<ObjectMeta>,
+    health: Health,
+    /// By pool.
+    drains: BTreeMap<String, Drain>,
+    /// The helper pods that this pass still needs.
+    helpers: BTreeSet<String>,
+    /// What is wrong, but did not stop the pass.
+    problems: Vec<Problem>,
+}
+
+impl Managed for Tenant {
+    const KIND: Kind = Kind::Tenant;
+    type Status = TenantStatus;
+
+    fn store(stores: &Stores) -> &Store<Self> {
+        &stores.tenants
+    }
+
+    fn stored_status(&self) -> Option<&TenantStatus> {
+        self.status.as_ref()
+    }
+
+    fn progress(status: &mut TenantStatus) -> &mut Progress {
+        &mut status.progress
+    }
+
+    async fn reconcile(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
+        let (key, domain) = (pass.key(), pass.context.settings.cluster_domain.clone());
+        let names = Names { tenant: key.name.to_string(), namespace: key.namespace.to_string(), domain };
+        if self.metadata.deletion_timestamp.is_some() {
+            health::publish(pass, None);
+            return delete::clean_up(self, pass, &names).await;
+        }
+        pass.set_finalizer(self.spec.deletion_policy == DeletionPolicy::Delete).await?;
+        let mut notes: Notes = pass.take_notes();
+        let outcome = async {
+            let mut work = Work::observe(self, pass, &mut notes, names).await?;
+            let last = caught(work.act().await)?.unwrap_or_else(|problem| problem);
+            let outcome = condition::worst(work.problems.drain(..).chain([last.clone()])).unwrap_or(last);
+            work.report(status, &outcome);
+            Ok(outcome)
+        };
+        let outcome = outcome.await;
+        pass.keep_notes(notes);
+        outcome
+    }
+}
+
+impl<'a> Work<'a> {
+    async fn observe(tenant: &'a Tenant, pass: &'a mut Pass, notes: &'a mut Notes, names: Names) -> Result<Self> {
+        let loaded = async {
+            let observed = Observed::read(pass, &names, &tenant.spec.pools).await?;
+            let secret = pass.secret(&names.child("state")).await?;
+            secret.iter().try_for_each(|secret| pass.check_ownership("Secret", &secret.metadata))?;
+            let stored = secret.as_ref().and_then(|secret| secret_text(secret, state::KEY)).map(State::decode);
+            let state = match stored.transpose()?.flatten().or_else(|| notes.state.clone()) {
+                Some(state) => state,
+                None => State::new(HashKey::generate()?),
+            };
+            Result::Ok((observed, state, secret.map(|secret| secret.metadata)))
+        };
+        let loaded = loaded.await;
+        let (observed, mut state, state_secret) = loaded.inspect_err(|_| health::publish_if_unknown(pass))?;
+        let records = observed.claims.values().filter_map(|claim| claim.record());
+        let ours = records.filter(|record| record.tenant == names.tenant && !record.retired);
+        state.learn(ours.filter_map(|record| record.data.as_ref()));
+        let (health, drains, helpers, problems) = Default::default();
+        let mut work =
+            Self { pass, notes, tenant, names, observed, state, state_secret, health, drains, helpers, problems };
+        work.ask_servers().await;
+        Ok(work)
+    }
+
+    async fn act(&mut self) -> Result<Problem> {
+        if self.tenant.spec.suspend {
+            return Ok(Reason::Suspended.because(""));
+        }
+        self.judge_current().await;
+        let spec = self.accepted_spec()?;
+        let advanced = caught(self.advance(&spec).await)?;
+        let up_to_date = advanced == Ok(true);
+        self.problems.extend(advanced.err());
+        self.remove_spent_helpers().await?;
+        let Some(current) = self.state.current.clone() else {
+            return Ok(Reason::Starting.because("no server has been started yet"));
+        };
+        self.save_state().await?;
+        let sets_settled = self.apply_children(&spec, &current).await?;
+        if self.tenant.spec.hibernate {
+            return Ok(status::hibernation(self.observed.servers.len()));
+        }
+        let restarting = self.restart_outdated(&current, sets_settled).await?;
+        self.prune(&spec, &current, up_to_date).await?;
+        self.follow_drains(&spec, &current).await?;
+        self.apply_monitoring(&spec, &current).await?;
+        Ok(restarting.unwrap_or_else(|| self.steady_outcome(&current)))
+    }
+
+    /// The declared spec. If that is refused, the last accepted one, so that running servers are still looked after.
+    fn accepted_spec(&mut self) -> Result<TenantSpec> {
+        let spec = guard::running_spec(&self.tenant.spec, &self.state);
+        let checked = validate::tenant(self.tenant)
+            .into_result()
+            .and_then(|()| guard::layout(&spec, &self.state))
+            .and_then(|()| guard::claims(&spec, &self.names, &self.observed));
+        let Err(refusal) = checked else { return Ok(spec) };
+        // A refused Tenant must not come to own what an earlier one of its name left behind.
+        let inherited = self.state_secret.as_ref().is_some_and(|secret| !is_owned_by(secret, self.pass.uid()));
+        let current = self.state.current.as_ref().filter(|_| !inherited).ok_or(refusal.clone())?;
+        self.problems.push(refusal);
+        Ok(guard::running_spec(&current.inputs.spec, &self.state))
+    }
+
+    async fn save_state(&mut self) -> Result<()> {
+        let secret = manifests::secrets::state(&self.state, &self.names);
+        self.state_secret = Some(self.pass.apply(&secret, self.state_secret.as_ref()).await?);
+        self.notes.state = Some(self.state.clone());
+        Ok(())
+    }
+
+    /// Notes a problem and lets the pass go on.
+    fn tolerate<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
+        Ok(caught(result)?.map_err(|problem| self.problems.push(problem)).ok())
+    }
+}

@@ -1,0 +1,125 @@
+//! The record that each volume claim carries. It outlives the Tenant, and guards the data against the next one.
+
+use kube::api::ObjectMeta;
+use serde::{Deserialize, Serialize};
+use tenantry_api::tenant::{Pool, TenantSpec};
+use tenantry_api::{Problem, Reason};
+
+use super::environment::Environment;
+use crate::runtime::children::{annotation, name};
+use crate::runtime::hash::HashKey;
+
+pub const ANNOTATION: &str = "tenantry.dev/record";
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub(super) format: u32,
+    pub tenant: String,
+    /// The Tenant that accepted this claim. No other may delete it.
+    pub uid: String,
+    /// Absent on a claim that is outside the layout, or that a StatefulSet has just made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
+    /// Its pool was drained.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
+    /// It is the user's own claim, and is never deleted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
+}
+
+/// What is known about the data across all of a Tenant's drives.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Data {
+    /// Rises with each change, so that the newest of the copies can be told.
+    pub serial: u64,
+    pub sub_path: String,
+    pub pools: Vec<PoolLayout>,
+    #[serde(rename = "deploymentID", skip_serializing_if = "Option::is_none")]
+    pub deployment_id: Option<String>,
+    /// The image that last ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// The release that it reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kms: Option<Fingerprint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PoolLayout {
+    pub name: String,
+    pub servers: u32,
+    pub volumes_per_server: u32,
+    pub claim_prefix: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub existing_claim: Option<String>,
+}
+
+impl From<&Pool> for PoolLayout {
+    fn from(pool: &Pool) -> Self {
+        Self {
+            name: pool.name.clone(),
+            servers: pool.servers,
+            volumes_per_server: pool.volumes_per_server,
+            claim_prefix: pool.storage.claim_prefix.clone(),
+            existing_claim: pool.storage.existing_claim.clone(),
+        }
+    }
+}
+
+impl Data {
+    pub fn set_layout(&mut self, spec: &TenantSpec) {
+        self.sub_path.clone_from(&spec.sub_path);
+        self.pools = spec.pools.iter().map(PoolLayout::from).collect();
+    }
+
+    pub fn has_pool(&self, name: &str) -> bool {
+        self.pools.iter().any(|pool| pool.name == name)
+    }
+}
+
+/// A salted hash of a KMS key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    salt: HashKey,
+    hash: String,
+}
+
+impl Fingerprint {
+    /// `None` without a KMS.
+    pub fn of(environment: &Environment, salt: HashKey) -> Option<Self> {
+        environment.kms_identity().map(|identity| Self { hash: salt.digest(&identity, 32), salt })
+    }
+
+    pub fn matches(&self, environment: &Environment) -> bool {
+        Self::of(environment, self.salt.clone()).as_ref() == Some(self)
+    }
+}
+
+impl Record {
+    pub fn blank(tenant: &str, uid: &str) -> Self {
+        Self { format: FORMAT, tenant: tenant.into(), uid: uid.into(), data: None, retired: false, external: false }
+    }
+
+    pub fn read(claim: &ObjectMeta) -> Result<Option<Self>, Problem> {
+        let Some(text) = annotation(claim, ANNOTATION) else { return Ok(None) };
+        let record = serde_json::from_str::<Self>(text).ok().filter(|record| record.format == FORMAT);
+        record.map(Some).ok_or_else(|| {
+            Reason::UnsafeChange.because(format!(
+                "claim {} has a record that this operator cannot read; upgrade the operator, \
+                 or remove the annotation {ANNOTATION} and set existingData",
+                name(claim)
+            ))
+        })
+    }
+
+    pub fn encode(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}

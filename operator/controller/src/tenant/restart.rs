@@ -1,0 +1,85 @@
+//! Deletes outdated pods: all together, or one at a time while every other server can write.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::future::{join_all, try_join_all};
+use k8s_openapi::api::core::v1::Pod;
+use tenantry_api::{Problem, Reason, keys};
+
+use super::Work;
+use super::names::{S3_PORT, scheme};
+use super::revision::Revision;
+use super::rollout::{Fleet, Step};
+use crate::runtime::children::label;
+use crate::runtime::error::Result;
+use crate::runtime::pass::Severity;
+
+/// MinIO retries a missing drive every 15 s, and reports health before every server has it back.
+const SETTLING_TIME: Duration = Duration::from_secs(16);
+
+impl Work<'_> {
+    /// Says what is under way, while outdated pods remain.
+    pub(super) async fn restart_outdated(&mut self, current: &Revision, sets_settled: bool) -> Result<Option<Problem>> {
+        let (servers, sets) = (self.observed.servers.clone(), self.observed.stateful_sets.clone());
+        let fleet = Fleet::new(current, &servers);
+        let revisions: BTreeMap<&str, &str> = sets
+            .iter()
+            .filter_map(|set| label(&set.metadata, keys::POOL).zip(set.status.as_ref()?.update_revision.as_deref()))
+            .collect();
+        let mut step = fleet.next_step(&revisions, false);
+        if step == Step::Wait && sets_settled && self.is_settled(current, &fleet).await {
+            step = fleet.next_step(&revisions, true);
+        }
+        let cause = self.state.probation.as_ref().map(|it| it.cause.clone()).filter(|cause| !cause.is_empty());
+        let cause = cause.unwrap_or_else(|| "the pod template".into());
+        let left = fleet.outdated(&revisions).len();
+        let trouble = fleet.servers.iter().find_map(|server| server.describe_trouble(&current.inputs.environment));
+        let rolling = Reason::Rolling.because(format!(
+            "replacing servers one at a time for a change to {cause}; {left} of {} to go{}",
+            fleet.expected(),
+            trouble.map(|trouble| format!("; {trouble}")).unwrap_or_default()
+        ));
+        let (doomed, label, outcome) = match step {
+            Step::Done => return Ok(None),
+            Step::Wait => return Ok(Some(rolling)),
+            Step::RestartTogether(all) => (all, "together", Reason::Restarting.because(restarting(&cause))),
+            _ if !sets_settled => return Ok(Some(rolling)),
+            Step::ReplaceStuck(all) => (all, "stuck", rolling),
+            Step::Replace(one) => {
+                self.check_providers(&current.inputs.environment).await?;
+                (vec![one], "roll", rolling)
+            }
+        };
+        if sets_settled {
+            let pods = fleet.servers.iter().filter(|server| doomed.contains(&server.name.as_str()));
+            try_join_all(pods.map(|server| self.pass.delete::<Pod>(&server.meta))).await?;
+            self.notes.whole_since = None;
+            self.pass.context.metrics.restarted(label, doomed.len());
+            let note = format!("restarted {} for a change to {cause}", doomed.join(", "));
+            self.pass.event(Severity::Normal, "ServersRestarted", note).await;
+        }
+        Ok(Some(outcome))
+    }
+
+    async fn is_settled(&mut self, current: &Revision, fleet: &Fleet<'_>) -> bool {
+        let Some((since, client)) = self.notes.whole_since.zip(self.health.client.as_ref()) else { return false };
+        if let Some(left) = SETTLING_TIME.checked_sub(since.elapsed()) {
+            self.pass.again_within(left);
+            return false;
+        }
+        let (names, scheme) = (current.inputs.names(&self.names), scheme(current.inputs.tls.serves_https()));
+        let can_write = async |pod: &str| {
+            let endpoint = format!("{scheme}://{}:{S3_PORT}", names.pod_host(pod));
+            client.can_write(Some(&endpoint)).await.unwrap_or(false)
+        };
+        let answers = join_all(fleet.servers.iter().map(|server| can_write(&server.name))).await;
+        let settled = !answers.contains(&false) && !self.observed.claims.values().any(|claim| claim.is_terminating());
+        self.notes.whole_since = settled.then_some(since);
+        settled
+    }
+}
+
+pub fn restarting(cause: &str) -> String {
+    format!("restarting the servers for a change to {cause}")
+}

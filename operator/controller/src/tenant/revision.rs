@@ -1,0 +1,125 @@
+//! A revision: one frozen configuration, with the pod templates that were rendered from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tenantry_api::tenant::TenantSpec;
+
+use super::environment::Environment;
+use super::manifests::pod;
+use super::names::Names;
+use super::tls::Material;
+use crate::runtime::hash::HashKey;
+
+/// Pod annotation: a keyed hash of all that peers must agree on.
+pub const PEERS: &str = "tenantry.dev/peers";
+/// Pod annotation: a keyed hash of the pod's whole template.
+pub const TEMPLATE: &str = "tenantry.dev/template";
+
+/// Everything that the servers are made from.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inputs {
+    /// The accepted spec, with only the pools that run.
+    pub spec: TenantSpec,
+    pub image: String,
+    pub cluster_domain: String,
+    pub environment: Environment,
+    pub generated_root: bool,
+    pub tls: Material,
+}
+
+impl Inputs {
+    pub fn names(&self, names: &Names) -> Names {
+        Names { domain: self.cluster_domain.clone(), ..names.clone() }
+    }
+
+    pub fn pool_arguments(&self, names: &Names) -> Vec<String> {
+        let names = self.names(names);
+        self.spec.pools.iter().map(|pool| names.pool_argument(&self.spec, pool, self.tls.serves_https())).collect()
+    }
+
+    /// The Secret that the pods read. Certificates are not part of its name, since they are reloaded in place.
+    pub fn config_secret(&self, names: &Names, key: &HashKey) -> String {
+        let frozen = (&self.environment.values, &self.tls.ca, &self.tls.trusted, self.tls.pairs.len());
+        names.child(&format!("config-{}", key.digest(&frozen, 10)))
+    }
+
+    fn peers(&self, names: &Names, key: &HashKey) -> String {
+        let compared = |name: &str| name.trim_start_matches('_').starts_with("MINIO_");
+        let variables: Vec<_> = self.environment.values.iter().filter(|(name, _)| compared(name)).collect();
+        let per_pod: Vec<_> = self.environment.per_pod.iter().filter(|variable| compared(&variable.name)).collect();
+        key.digest(&(&self.image, self.pool_arguments(names), variables, per_pod, &self.tls.ca, &self.tls.trusted), 16)
+    }
+
+    fn render(&self, names: &Names, key: &HashKey) -> BTreeMap<String, Value> {
+        let (peers, config) = (self.peers(names, key), self.config_secret(names, key));
+        let one = |pool| {
+            let mut template = pod::server(self, names, pool, &config);
+            template["metadata"]["annotations"][PEERS] = json!(peers);
+            template["metadata"]["annotations"][TEMPLATE] = json!(key.digest(&template, 16));
+            template
+        };
+        self.spec.pools.iter().map(|pool| (pool.name.clone(), one(pool))).collect()
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Revision {
+    pub inputs: Inputs,
+    pub config_secret: String,
+    /// By pool.
+    pub templates: BTreeMap<String, Value>,
+}
+
+impl Revision {
+    /// A pool whose inputs come to the same as in `previous` keeps its stored template, so that a release of the
+    /// operator that renders differently restarts nothing.
+    pub fn new(inputs: Inputs, previous: Option<&Self>, names: &Names, key: &HashKey) -> Self {
+        let mut templates = inputs.render(names, key);
+        if let Some(previous) = previous {
+            let as_of_today = previous.inputs.render(names, key);
+            for (pool, template) in templates.iter_mut().filter(|(pool, new)| as_of_today.get(*pool) == Some(new)) {
+                previous.templates.get(pool).inspect(|stored| template.clone_from(stored));
+            }
+        }
+        Self { config_secret: inputs.config_secret(names, key), inputs, templates }
+    }
+
+    /// Equal for revisions whose pods are the same.
+    pub fn id(&self) -> String {
+        self.templates.keys().filter_map(|pool| self.mark(pool, TEMPLATE)).collect()
+    }
+
+    /// The annotation [`PEERS`] or [`TEMPLATE`] of a pool's pods.
+    pub fn mark(&self, pool: &str, annotation: &str) -> Option<&str> {
+        self.templates.get(pool)?["metadata"]["annotations"][annotation].as_str()
+    }
+
+    /// What differs from `old`, by source and never by value.
+    pub fn changes_from(&self, old: &Self) -> String {
+        let (old, new) = (&old.inputs, &self.inputs);
+        let mut by_origin = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for (side, other) in [(&new.environment, &old.environment), (&old.environment, &new.environment)] {
+            for name in side.values.keys().filter(|name| side.values.get(*name) != other.values.get(*name)) {
+                let origin = new.environment.origins.get(name).map_or(side.origin(name), String::as_str);
+                by_origin.entry(origin).or_default().insert(name);
+            }
+        }
+        let listed = |(origin, names): (&str, BTreeSet<&str>)| {
+            format!("{} from {origin}", names.into_iter().take(5).collect::<Vec<_>>().join(", "))
+        };
+        let mut changes: Vec<String> = by_origin.into_iter().map(listed).collect();
+        let pools = |inputs: &Inputs| inputs.spec.pools.iter().map(|pool| pool.name.clone()).collect::<Vec<_>>();
+        let others = [
+            (old.image != new.image, format!("the image, now {}", new.image)),
+            (pools(old) != pools(new), format!("the pools, now {}", pools(new).join(", "))),
+            (!old.tls.can_reload(&new.tls), "TLS or its CAs".into()),
+            (old.cluster_domain != new.cluster_domain, "the cluster domain".into()),
+        ];
+        changes.extend(others.into_iter().filter(|(differs, _)| *differs).map(|(_, what)| what));
+        if changes.is_empty() { "the pods' settings".into() } else { changes.join("; ") }
+    }
+}

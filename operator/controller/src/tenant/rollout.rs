@@ -1,0 +1,114 @@
+//! Judges the pods against the current revision, and picks the ones to restart. Pure.
+
+use std::collections::BTreeMap;
+
+use super::names::{Names, server_count};
+use super::observe::{Server, Trouble};
+use super::revision::{PEERS, Revision, TEMPLATE};
+
+/// The pods of the current revision's pools.
+pub struct Fleet<'a> {
+    revision: &'a Revision,
+    pub servers: Vec<&'a Server>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step<'a> {
+    /// Every pod is up to date.
+    Done,
+    /// Peers would refuse each other, so these all go at once.
+    RestartTogether(Vec<&'a str>),
+    /// These serve nothing anyway.
+    ReplaceStuck(Vec<&'a str>),
+    Replace(&'a str),
+    /// Outdated pods remain, but none can be spared yet.
+    Wait,
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(revision: &'a Revision, all: &'a [Server]) -> Self {
+        Self { revision, servers: all.iter().filter(|server| revision.templates.contains_key(&server.pool)).collect() }
+    }
+
+    pub fn expected(&self) -> u32 {
+        server_count(&self.revision.inputs.spec.pools)
+    }
+
+    pub fn count(&self, test: impl Fn(&Server) -> bool) -> u32 {
+        self.servers.iter().filter(|server| test(server)).map(|_| 1).sum()
+    }
+
+    pub fn agrees(&self, server: &Server) -> bool {
+        self.revision.mark(&server.pool, PEERS) == Some(&server.peers)
+    }
+
+    pub fn is_current(&self, server: &Server) -> bool {
+        !server.terminating && self.revision.mark(&server.pool, TEMPLATE) == Some(&server.template)
+    }
+
+    pub fn all_ready(&self) -> bool {
+        self.count(|server| server.ready) >= self.expected()
+    }
+
+    /// Whether a call with the current revision's credentials can succeed.
+    pub fn is_answering(&self) -> bool {
+        self.servers.iter().any(|server| server.ready)
+            && self.servers.iter().all(|server| !server.ready || self.agrees(server))
+    }
+
+    /// Pods of one pool share a template, so one that is ready speaks for all.
+    fn unproven_pools(&self) -> impl Iterator<Item = &String> {
+        let proves = |server: &Server, pool: &str| server.pool == pool && server.ready && self.is_current(server);
+        self.revision.templates.keys().filter(move |pool| !self.servers.iter().any(|server| proves(server, pool)))
+    }
+
+    /// Whether the current revision has shown that its pods work.
+    pub fn works(&self) -> bool {
+        self.unproven_pools().next().is_none() && self.servers.iter().all(|server| self.is_current(server))
+    }
+
+    /// A server that fails on the current revision. While a pod waits for a node or a volume there is no verdict,
+    /// since the others may only be waiting for it.
+    pub fn failing(&self) -> Option<&'a Server> {
+        let unproven: Vec<&String> = self.unproven_pools().collect();
+        let suspects = || {
+            self.servers.iter().copied().filter(|server| self.is_current(server) && unproven.contains(&&server.pool))
+        };
+        let all_launched =
+            self.count(|server| server.launched && !server.terminating && self.agrees(server)) >= self.expected();
+        let exiting = suspects().find(|server| matches!(server.trouble, Some(Trouble::Failing(_))));
+        exiting.or_else(|| suspects().next().filter(|_| all_launched))
+    }
+
+    /// The first pod that should be ready and is not, or does not exist.
+    pub fn first_unready(&self, names: &Names) -> Option<String> {
+        let pools = self.revision.inputs.spec.pools.iter();
+        let mut pods = pools.flat_map(|pool| (0..pool.servers).map(|server| names.pod(pool, server)));
+        pods.find(|pod| !self.servers.iter().any(|server| server.name == *pod && server.ready))
+    }
+
+    /// `set_revisions` has each pool's newest StatefulSet revision.
+    pub fn outdated(&self, set_revisions: &BTreeMap<&str, &str>) -> Vec<&'a Server> {
+        let outdated = |server: &&Server| {
+            !server.terminating
+                && (!self.is_current(server) || set_revisions.get(&*server.pool) != Some(&&*server.set_revision))
+        };
+        self.servers.iter().copied().filter(outdated).collect()
+    }
+
+    /// `settled` says that every server has been able to write to every drive for long enough.
+    pub fn next_step(&self, set_revisions: &BTreeMap<&str, &str>, settled: bool) -> Step<'a> {
+        let outdated = self.outdated(set_revisions);
+        let names = |test: &dyn Fn(&Server) -> bool| -> Vec<&'a str> {
+            outdated.iter().filter(|server| test(server)).map(|server| server.name.as_str()).collect()
+        };
+        let (disagreeing, stuck) = (names(&|server| !self.agrees(server)), names(&|server| !server.ready));
+        match outdated.last() {
+            None => Step::Done,
+            _ if !disagreeing.is_empty() => Step::RestartTogether(disagreeing),
+            _ if !stuck.is_empty() => Step::ReplaceStuck(stuck),
+            Some(server) if self.all_ready() && (settled || self.expected() == 1) => Step::Replace(&server.name),
+            Some(_) => Step::Wait,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The planner: guards, state transitions and the choice of pods to restart.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use tenantry_api::Reason;
+use tenantry_api::tenant::{ROOT_PASSWORD, TenantSpec};
+use tenantry_minio::DrainState;
+
+use super::drain::{Move, next_move};
+use super::environment::KMS_KEY;
+use super::fixtures::{key, names, revision, spec};
+use super::observe::{Server, Trouble};
+use super::record::Record;
+use super::revision::{PEERS, Revision, TEMPLATE};
+use super::rollout::{Fleet, Step};
+use super::state::State;
+use super::{guard, verdict};
+
+fn with_pools(pools: &[&str]) -> TenantSpec {
+    let mut spec = spec(4, "");
+    spec.pools =
+        pools.iter().map(|name| tenantry_api::tenant::Pool { name: (*name).into(), ..spec.pools[0].clone() }).collect();
+    spec
+}
+
+fn proven(revision: Revision) -> State {
+    let mut state = State::new(key());
+    state.activate(revision);
+    (state.untouched, state.probation) = (false, None);
+    state
+}
+
+fn with_variable(mut revision: Revision, name: &str, value: &str) -> Revision {
+    revision.inputs.environment.set(name, value, "Secret s");
+    Revision::new(revision.inputs, None, &names(), &key())
+}
+
+fn server(revision: &Revision, index: usize, ready: bool) -> Server {
+    let mark = |annotation| revision.mark("main", annotation).unwrap().to_owned();
+    let (name, pool, set_revision) = (format!("store-main-{index}"), "main".into(), "1".into());
+    Server {
+        name,
+        pool,
+        set_revision,
+        peers: mark(PEERS),
+        template: mark(TEMPLATE),
+        ready,
+        launched: true,
+        ..Server::default()
+    }
+}
+
+#[test]
+fn only_changes_that_peers_compare_restart_all_together() {
+    let old = revision(spec(4, ""));
+    let cases = [
+        (with_variable(old.clone(), ROOT_PASSWORD, "another one"), true),
+        (revision(spec(4, "image: 'minio:2'")), true),
+        (revision(spec(4, "tls: {generate: {}}")), true),
+        (revision(with_pools(&["main", "more"])), true),
+        (with_variable(old.clone(), "GOGC", "50"), false),
+    ];
+    for (new, together) in cases {
+        assert_ne!(new.id(), old.id());
+        assert_eq!(new.mark("main", PEERS) != old.mark("main", PEERS), together, "{}", new.changes_from(&old));
+    }
+    assert_eq!(revision(spec(4, "url: 'https://s3.example.com', monitoring: {enabled: true}")).id(), old.id());
+}
+
+#[test]
+fn a_stored_template_outlives_a_new_way_of_rendering() {
+    let mut stored = revision(spec(4, ""));
+    stored.templates.get_mut("main").unwrap()["spec"]["legacy"] = true.into();
+    assert!(Revision::new(stored.inputs.clone(), Some(&stored), &names(), &key()) == stored);
+}
+
+#[test]
+fn a_rollback_keeps_the_image_the_pools_and_a_key_that_may_have_served() {
+    let mut state = proven(revision(spec(4, "")));
+    let bad = revision(TenantSpec { image: Some("minio:2".into()), ..with_pools(&["main", "more"]) });
+    let bad = with_variable(with_variable(bad, KMS_KEY, "key"), "MINIO_BAD", "1");
+    state.activate(bad.clone());
+    assert!(state.roll_back("boom", &names()));
+    let inputs = &state.current.as_ref().unwrap().inputs;
+    assert_eq!((&*inputs.image, inputs.spec.pools.len()), ("minio:2", 2));
+    assert_eq!((inputs.environment.get(KMS_KEY), inputs.environment.get("MINIO_BAD")), (Some("key"), None));
+    assert_eq!(state.rejected.as_ref().unwrap().id, bad.id());
+    assert!(!state.roll_back("boom", &names()), "there is nothing further back");
+}
+
+#[test]
+fn a_key_that_has_served_can_be_neither_changed_nor_removed() {
+    let keyed = |key| with_variable(revision(spec(1, "")), KMS_KEY, key);
+    let mut state = proven(keyed("a"));
+    state.bind_kms();
+    let allowed = |next: Revision| guard::kms(&next.inputs.environment, state.binding_data()).is_ok();
+    assert_eq!([keyed("a"), keyed("b"), revision(spec(1, ""))].map(allowed), [true, false, false]);
+}
+
+#[test]
+fn a_pod_that_waits_for_a_node_is_no_verdict_on_the_configuration() {
+    let current = revision(spec(4, ""));
+    let mut servers: Vec<_> = (0..4).map(|index| server(&current, index, false)).collect();
+    assert!(Fleet::new(&current, &servers).failing().is_some());
+    (servers[3].launched, servers[3].trouble) = (false, Some(Trouble::Unschedulable(String::new())));
+    assert!(Fleet::new(&current, &servers).failing().is_none());
+}
+
+#[test]
+fn a_drain_is_never_restarted_once_complete() {
+    use DrainState::*;
+    let cases = [
+        (true, false, Idle, Move::Start),
+        (true, false, Failed, Move::Start),
+        (true, true, Failed, Move::GiveUp),
+        (true, false, Complete, Move::Finish),
+        (false, true, Complete, Move::Finish),
+        (false, true, Running, Move::Cancel),
+        (false, true, Failed, Move::Nothing),
+    ];
+    for (wanted, started, state, expected) in cases {
+        assert_eq!(next_move(wanted, started, state), expected);
+    }
+}
+
+#[test]
+fn releases_compare_by_their_time() {
+    assert!(guard::is_downgrade("2025-01-20T14-49-07Z", "2024-12-18T13:15:44Z"));
+    assert!(!guard::is_downgrade("2024-12-18T13-15-44Z", "2025-01-20T14-49-07Z"));
+    assert!(!guard::is_downgrade("2025-01-20T14-49-07Z", "DEVELOPMENT.GOGET"));
+}
+
+#[test]
+fn a_servers_output_is_cut_to_its_errors() {
+    let environment = with_variable(revision(spec(1, "")), "A", "hunter2").inputs.environment;
+    let output = "Waiting\nFATAL bad value hunter2\n  HINT: none\n(container minio: Error, exit code 1)";
+    assert_eq!(verdict::summarize(output, &environment), "FATAL bad value *** (container minio: Error, exit code 1)");
+}
+
+/// Every later release must read what these snapshots hold.
+#[test]
+fn the_stored_formats() {
+    let state = proven(revision(spec(1, "")));
+    let text = serde_json::to_string(&state).unwrap();
+    assert!(State::decode(&text).unwrap() == Some(state.clone()));
+    insta::assert_snapshot!("state", text);
+    insta::assert_snapshot!("record", Record { data: state.data, ..Record::blank("store", "uid") }.encode());
+    assert!(State::decode(r#"{"format": 2}"#).is_err());
+}
+
+proptest! {
+
+    #[test]
+    fn an_accepted_layout_starts_with_every_pool_that_holds_data(
+        pools in proptest::sample::subsequence(vec!["a", "b", "c", "d"], 1..=4).prop_shuffle(),
+        drained: bool,
+    ) {
+        let mut state = proven(revision(with_pools(&["a", "b"])));
+        state.drained.extend(drained.then(|| "a".to_owned()));
+        let running = guard::running_spec(&with_pools(&pools), &state);
+        let names: Vec<&str> = running.pools.iter().map(|pool| pool.name.as_str()).collect();
+        let verdict = guard::layout(&running, &state).map_err(|problem| problem.reason);
+        let safe = names.starts_with(if drained { &["b"] } else { &["a", "b"] });
+        prop_assert_eq!(verdict, if safe { Ok(()) } else { Err(Reason::UnsafeChange) });
+    }
+
+    #[test]
+    fn a_roll_never_takes_a_ready_server_while_another_is_down(pods: [(bool, bool); 4], settled: bool) {
+        let old = revision(spec(4, ""));
+        let new = with_variable(old.clone(), "GOGC", "50");
+        let pod = |(index, (outdated, ready)): (usize, (bool, bool))| server(if outdated { &old } else { &new }, index, ready);
+        let servers: Vec<_> = pods.into_iter().enumerate().map(pod).collect();
+        let is_ready = |name: &str| servers.iter().any(|server| server.name == name && server.ready);
+        match Fleet::new(&new, &servers).next_step(&BTreeMap::from([("main", "1")]), settled) {
+            Step::Replace(_) => prop_assert!(settled && servers.iter().all(|server| server.ready)),
+            Step::ReplaceStuck(names) => prop_assert!(!names.into_iter().any(is_ready)),
+            Step::Wait => prop_assert!(pods.iter().all(|(outdated, ready)| *ready || !outdated)),
+            Step::Done => prop_assert!(pods.iter().all(|(outdated, _)| !outdated)),
+            Step::RestartTogether(_) => prop_assert!(false, "the peers agree"),
+        }
+    }
+}

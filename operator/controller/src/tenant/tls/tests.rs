@@ -1,0 +1,79 @@
+use jiff::SignedDuration;
+
+use super::*;
+use crate::tenant::fixtures::{names, now, spec};
+
+fn day(days: i64) -> Timestamp {
+    now() + SignedDuration::from_hours(24 * days)
+}
+
+fn generated(authority: &mut Authority, at: Timestamp) -> Material {
+    resolve(&spec(4, "tls: {generate: {}}"), &names(), &Sources::default(), Some(authority), at).unwrap()
+}
+
+#[test]
+fn a_generated_certificate_covers_every_host_and_is_renewed_without_a_restart() {
+    let mut authority = Authority::new("store", None, now()).unwrap();
+    let first = generated(&mut authority, now());
+    verify::chain(&first.pairs[0], &first.ca, &names().verified_hosts(&spec(4, "").pools), now()).unwrap();
+    assert!(generated(&mut authority, day(59)) == first);
+    let renewed = generated(&mut authority, day(61));
+    assert_eq!(renewed.expiry(), Some(day(151)));
+    assert!(first.can_reload(&renewed));
+}
+
+#[test]
+fn through_a_rollover_each_bundle_trusts_the_certificates_before_and_after_it() {
+    let settings = spec(4, "tls: {generate: {}}").tls.unwrap().generate.unwrap();
+    let mut authority = Authority::new("store", None, now()).unwrap();
+    let mut running = generated(&mut authority, now());
+    let (original, mut restarts) = (running.ca.clone(), Vec::new());
+    for today in 0..100 {
+        authority.advance("store", &settings, Some("once"), Some(&running.ca), day(today)).unwrap();
+        let next = generated(&mut authority, day(today));
+        verify::chain(&next.pairs[0], &running.ca, &[], day(today)).unwrap();
+        verify::chain(&running.pairs[0], &next.ca, &[], day(today)).unwrap();
+        restarts.extend((!running.can_reload(&next)).then_some(today));
+        running = next;
+    }
+    assert_eq!(restarts, [0, 61]);
+    assert!(!running.ca.contains(&original));
+}
+
+#[test]
+fn a_rollover_starts_by_itself_near_the_end_and_waits_for_the_servers() {
+    let settings = spec(4, "tls: {generate: {}}").tls.unwrap().generate.unwrap();
+    let mut authority = Authority::new("store", None, now()).unwrap();
+    let original = authority.bundle();
+    for (today, certificates) in [(3400, 1), (3500, 2), (3560, 2)] {
+        authority.advance("store", &settings, None, Some(&original), day(today)).unwrap();
+        assert_eq!(authority.bundle().matches("BEGIN").count(), certificates);
+        verify::chain(&generated(&mut authority, day(today)).pairs[0], &original, &[], day(today)).unwrap();
+    }
+}
+
+#[test]
+fn a_bad_pair_is_named_with_its_fault() {
+    let issue = |tenant: &str| {
+        let names = Names { tenant: tenant.into(), ..names() };
+        let mut authority = Authority::new(tenant, None, now()).unwrap();
+        resolve(&spec(4, "tls: {generate: {}}"), &names, &Sources::default(), Some(&mut authority), now()).unwrap()
+    };
+    let (good, other) = (issue("store"), issue("other"));
+    let (pair, wrong) = (&good.pairs[0], &other.pairs[0]);
+    let cases = [
+        ([&*pair.certificate, &pair.key, &good.ca], 0, ""),
+        (["junk", &pair.key, &good.ca], 0, "not a PEM certificate"),
+        ([&pair.certificate, &wrong.key, &good.ca], 0, "not the key"),
+        ([&pair.certificate, &pair.key, &good.ca], 91, "expired at"),
+        ([&pair.certificate, &pair.key, &other.ca], 0, "clients would refuse"),
+        ([&wrong.certificate, &wrong.key, &other.ca], 0, "lacks store.prod.svc.cluster.local, store-main-0.store-hl."),
+    ];
+    for (files, today, expected) in cases {
+        let data = ["tls.crt", "tls.key", "ca.crt"].into_iter().zip(files).map(|(key, text)| (key.into(), text.into()));
+        let sources = Sources([(Source::Secret("s".into()), data.collect())].into());
+        let outcome = resolve(&spec(4, "tls: {secretName: s}"), &names(), &sources, None, day(today));
+        let message = outcome.err().map(|problem| problem.message).unwrap_or_default();
+        assert!(message.contains(expected) && message.is_empty() == expected.is_empty(), "{expected}: {message}");
+    }
+}

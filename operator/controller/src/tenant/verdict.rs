@@ -1,0 +1,102 @@
+//! Learns from the running servers: proves the current revision, or returns to the last good one.
+
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::LogParams;
+use tenantry_api::Reason;
+use tenantry_minio::ServerInfo;
+
+use super::Work;
+use super::environment::{Environment, KMS_KEY};
+use super::observe::{Server, Trouble};
+use super::revision::Revision;
+use super::rollout::Fleet;
+use crate::runtime::pass::Severity;
+
+impl Work<'_> {
+    pub(super) async fn judge_current(&mut self) {
+        let Some(current) = self.state.current.clone() else { return };
+        let servers = self.observed.servers.clone();
+        let fleet = Fleet::new(&current, &servers);
+        self.state.untouched &= fleet.count(|server| server.launched) == 0;
+        // A server encrypts its IAM store as it starts, before anything can ask it.
+        let launched = fleet.count(|server| server.launched && fleet.agrees(server)) > 0;
+        if launched && current.inputs.environment.get(KMS_KEY).is_some() {
+            self.state.bind_kms();
+        }
+        let serving = self.health.info.clone().filter(|_| self.health.client.is_some());
+        if let Some(info) = &serving {
+            self.record_data(&current, info).await;
+        }
+        if serving.is_some() && fleet.works() {
+            self.state.probation = None;
+        }
+        let failing = fleet.failing().or(fleet.servers.first().copied().filter(|_| self.health.locked_out));
+        self.count_down(&current, failing.filter(|_| !self.tenant.spec.hibernate)).await;
+    }
+
+    async fn record_data(&mut self, current: &Revision, info: &ServerInfo) {
+        let recorded = self.state.data.as_ref().and_then(|data| data.deployment_id.as_ref());
+        if let Some(old) = recorded.filter(|old| **old != info.deployment_id) {
+            let message = format!("the drives now hold deployment {}, not {old}", info.deployment_id);
+            if self.tenant.spec.existing_data.is_some() {
+                let fix = "restore the old volumes, or remove existingData to accept these";
+                return self.problems.push(Reason::DataMismatch.because(format!("{message}; {fix}")));
+            }
+            self.pass.event(Severity::Warning, "DataReplaced", message).await;
+        }
+        self.state.update_data(|data| {
+            data.deployment_id = Some(info.deployment_id.clone());
+            data.image = Some(current.inputs.image.clone());
+            data.release = info.version().map(str::to_owned);
+        });
+        self.state.bind_kms();
+    }
+
+    /// Rolls back once a server has been failing on an unproven revision for `rollbackAfter`.
+    async fn count_down(&mut self, current: &Revision, failing: Option<&Server>) {
+        let now = self.pass.now;
+        let Some(probation) = self.state.probation.as_mut().filter(|it| it.fallback.is_some()) else { return };
+        probation.failing_since = failing.and(probation.failing_since.or(Some(now)));
+        let Some((server, since)) = failing.zip(probation.failing_since) else { return };
+        let patience = self.tenant.spec.rollback_after.duration().unwrap_or(Duration::from_secs(120));
+        let deadline = since.checked_add(patience).unwrap_or(now);
+        if now < deadline {
+            return self.pass.again_at(deadline);
+        }
+        let error = summarize(&self.last_words(server).await, &current.inputs.environment);
+        if self.state.roll_back(&error, &self.names) {
+            self.health = Default::default();
+        } else {
+            let message =
+                format!("server {} does not start, and no earlier configuration is safe: {error}", server.name);
+            self.problems.push(Reason::ServerFailed.because(message));
+        }
+    }
+
+    async fn last_words(&self, server: &Server) -> String {
+        if let Some(Trouble::Failing(output)) = &server.trouble {
+            return output.clone();
+        }
+        if let Some(error) = self.health.error.as_ref().filter(|_| self.health.locked_out) {
+            return error.clone();
+        }
+        let tail = LogParams { container: Some("minio".into()), tail_lines: Some(30), ..Default::default() };
+        self.pass.api::<Pod>().logs(&server.name, &tail).await.unwrap_or_default()
+    }
+}
+
+/// The telling lines of a server's output, without secret values.
+pub fn summarize(output: &str, environment: &Environment) -> String {
+    let output = environment.redact(output);
+    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let telling = |line: &&str| ["FATAL", "ERROR", "Error:", "(container "].iter().any(|mark| line.contains(mark));
+    let mut chosen: Vec<&str> = lines.iter().copied().filter(telling).collect();
+    if chosen.iter().all(|line| line.starts_with("(container ")) {
+        chosen = lines;
+    }
+    chosen.dedup();
+    let text: String = chosen[chosen.len().saturating_sub(3)..].join(" ").chars().filter(|c| !c.is_control()).collect();
+    if text.is_empty() { "nothing".into() } else { text }
+}
