@@ -38,7 +38,7 @@ async fn show(env: &Env) -> Result<()> {
         refusal.map(|error| error.to_string()).unwrap_or_default()
     );
     env.ready("Tenant/store").await?;
-    env.kubectl("events --for tenant/store").show().await?;
+    env.kubectl("events --for tenants.tenantry.dev/store").show().await?;
 
     step("Deleting the Tenant");
     env.kubectl("delete -f").arg(checkout("examples/quickstart")).show().await?;

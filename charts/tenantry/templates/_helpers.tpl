@@ -60,7 +60,7 @@ subjects:
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
-# Reads what those pods found, and why a server exited.
+# Quotes a server that does not finish starting.
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]

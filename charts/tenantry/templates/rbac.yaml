@@ -73,10 +73,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Says when a StorageClass is missing or cannot expand volumes.
+  # Says when a StorageClass is missing.
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
-    verbs: [get, list]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

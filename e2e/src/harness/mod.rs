@@ -24,7 +24,7 @@ use crate::cluster;
 use crate::shell::{Cmd, cmd};
 
 /// Generous, since it only bounds how long a failure takes to show.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(420);
 const TEST_LABEL: &str = "tenantry.dev/test";
 
 /// A Tenant `store` of one drive, which cleans up after itself.
@@ -32,9 +32,17 @@ pub const ONE: &str = "{deletionPolicy: Delete, pools: [{name: main, storage: {s
 /// The same with four servers.
 pub const FOUR: &str = "{deletionPolicy: Delete, pools: [{name: main, servers: 4, storage: {size: 1Gi}}]}";
 
+/// A container's security context that the `restricted` level admits.
+pub const RESTRICTED: &str = "{runAsUser: 1000, runAsNonRoot: true, allowPrivilegeEscalation: false, \
+    capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}";
+
 pub async fn client() -> Result<kube::Client> {
+    Ok(config().await?.try_into()?)
+}
+
+async fn config() -> Result<kube::Config> {
     let file = Kubeconfig::read_from(cluster::kubeconfig())?;
-    Ok(kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?.try_into()?)
+    Ok(kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?)
 }
 
 /// Waits until `holds` gives true. An error counts as "not yet".
@@ -76,7 +84,13 @@ pub fn scenario(test: impl AsyncFnOnce(&Env) -> Result<()>) {
         let env = Env::create(name.rsplit("::").next().unwrap_or_default()).await.unwrap();
         let outcome = AssertUnwindSafe(test(&env)).catch_unwind().await;
         if !matches!(outcome, Ok(Ok(()))) {
-            println!("{}", env.diagnose().await);
+            // Past the test runner's capture, so that it shows while other tests still run.
+            let cause = outcome.as_ref().map_or_else(
+                |panic| panic.downcast_ref::<String>().cloned(),
+                |result| result.as_ref().err().map(|error| format!("{error:#}")),
+            );
+            let report = format!("\n---- {name} failed: {}\n{}\n", cause.unwrap_or_default(), env.diagnose().await);
+            std::io::Write::write_all(&mut std::io::stderr(), report.as_bytes()).unwrap();
         }
         env.discard().await.unwrap();
         println!("{name} took {:.0?}", started.elapsed());
@@ -107,6 +121,28 @@ impl Env {
         self.apply(&format!("Namespace/{}", self.namespace), json!({"metadata": {"labels": labels}})).await?;
         self.exists("ServiceAccount/default").await?;
         Ok(self)
+    }
+
+    /// The same namespace, with only this user's rights. `kubectl` and `helm` keep all rights.
+    pub async fn as_user(&self, user: &str) -> Result<Self> {
+        let mut config = config().await?;
+        config.auth_info.impersonate = Some(user.into());
+        Ok(Self { client: config.try_into()?, ..self.clone() })
+    }
+
+    /// Runs a shell script in a pod that has the claim at `/volume`, and returns what it printed.
+    pub async fn on_volume(&self, claim: &str, script: &str) -> Result<String> {
+        let pod = format!("Pod/look-{:x}", fastrand::u32(..));
+        let container = json!({
+            "name": "look", "image": crate::image::BUSYBOX, "command": ["sh", "-c", script],
+            "volumeMounts": [{"name": "volume", "mountPath": "/volume"}], "securityContext": yaml(RESTRICTED)?,
+        });
+        let volumes = json!([{"name": "volume", "persistentVolumeClaim": {"claimName": claim}}]);
+        self.apply(&pod, json!({"spec": {"restartPolicy": "Never", "containers": [container], "volumes": volumes}}))
+            .await?;
+        self.until(&pod, "to succeed", |pod| pod["status"]["phase"] == "Succeeded").await?;
+        let output = self.kubectl(&format!("logs {pod}")).read().await?;
+        self.remove(&pod).await.map(|()| output)
     }
 
     pub async fn discard(&self) -> Result<()> {

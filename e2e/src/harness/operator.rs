@@ -96,15 +96,34 @@ pub async fn kill(env: &Env) -> Result<()> {
     env.at(NAMESPACE).delete("Lease/tenantry").await
 }
 
-/// Drops, or lets through again, what `source` sends to a TCP port.
-pub async fn cut(source: &str, port: u16, on: bool) -> Result<()> {
-    ensure_embedded()?;
-    for chain in ["FORWARD", "INPUT"] {
-        cmd(&format!("iptables -w {} {chain} -s {source} -p tcp --dport {port} -j DROP", if on { "-I" } else { "-D" }))
-            .read()
-            .await?;
+/// While this lives, the cluster's firewall drops some of what the operator sends.
+pub struct Cut(String);
+
+impl Cut {
+    /// `target` is in the words of iptables, such as `--dport 9000`.
+    pub async fn new(source: &str, target: &str) -> Result<Self> {
+        ensure_embedded()?;
+        let rule = format!("-s {source} -p tcp {target} -j DROP");
+        for chain in ["FORWARD", "INPUT"] {
+            cmd(&format!("iptables -w -I {chain} {rule}")).read().await?;
+        }
+        Ok(Self(rule))
     }
-    Ok(())
+}
+
+impl Drop for Cut {
+    fn drop(&mut self) {
+        for chain in ["FORWARD", "INPUT"] {
+            cmd(&format!("iptables -w -D {chain} {}", self.0)).command.as_std_mut().status().ok();
+        }
+    }
+}
+
+/// The sum of the series whose lines start with `series`.
+pub async fn metric(env: &Env, series: &str) -> Result<f64> {
+    let all = metrics(env).await?;
+    let lines = all.lines().filter(|line| line.starts_with(&format!("tenantry_{series}")));
+    Ok(lines.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum())
 }
 
 /// Only in the embedded cluster's own namespaces is every process and rule ours.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use aws_sdk_s3::config::retry::RetryConfig;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use serde_json::Value;
 use tenantry_minio::{Client, Credentials};
@@ -13,6 +14,8 @@ use crate::shell::cmd;
 #[derive(Clone)]
 pub struct S3 {
     pub client: Client,
+    /// Retries quickly, since MinIO closes the connection after it refuses an upload.
+    sdk: aws_sdk_s3::Client,
     pub endpoint: String,
     pub key: Credentials,
     pub region: String,
@@ -62,10 +65,18 @@ fn coded<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::Deb
     anyhow::anyhow!("{}", error.code().map_or_else(|| format!("{error:?}"), str::to_owned))
 }
 
+/// With a budget of retries of its own, which the SDK would otherwise share across the process.
+pub(super) fn retrying(client: &Client, retries: RetryConfig) -> aws_sdk_s3::Client {
+    let own = aws_sdk_s3::config::retry::RetryPartition::new(fastrand::u64(..).to_string());
+    aws_sdk_s3::Client::from_conf(client.s3().config().to_builder().retry_config(retries).retry_partition(own).build())
+}
+
 impl S3 {
     pub fn new(endpoint: &str, key: Credentials, region: &str, ca: &str) -> Result<Self> {
         let client = Client::new(endpoint, key.clone(), region, ca)?;
-        Ok(Self { client, endpoint: endpoint.into(), key, region: region.into(), ca: ca.into() })
+        let retries = RetryConfig::standard().with_initial_backoff(std::time::Duration::from_millis(5));
+        let sdk = retrying(&client, retries);
+        Ok(Self { client, sdk, endpoint: endpoint.into(), key, region: region.into(), ca: ca.into() })
     }
 
     pub fn from_secret(secret: &BTreeMap<String, String>) -> Result<Self> {
@@ -86,8 +97,7 @@ impl S3 {
     /// `path` is `bucket/key`. An error is S3's code.
     pub async fn put(&self, path: &str, body: &str) -> Result<()> {
         let (bucket, key) = path.split_once('/').context("no key")?;
-        self.client
-            .s3()
+        self.sdk
             .put_object()
             .bucket(bucket)
             .key(key)
@@ -100,25 +110,25 @@ impl S3 {
 
     pub async fn get(&self, path: &str) -> Result<String> {
         let (bucket, key) = path.split_once('/').context("no key")?;
-        let object = self.client.s3().get_object().bucket(bucket).key(key).send().await.map_err(coded)?;
+        let object = self.sdk.get_object().bucket(bucket).key(key).send().await.map_err(coded)?;
         Ok(String::from_utf8(object.body.collect().await?.to_vec())?)
     }
 
     pub async fn delete(&self, path: &str) -> Result<()> {
         let (bucket, key) = path.split_once('/').context("no key")?;
-        self.client.s3().delete_object().bucket(bucket).key(key).send().await.map(drop).map_err(coded)
+        self.sdk.delete_object().bucket(bucket).key(key).send().await.map(drop).map_err(coded)
     }
 
     /// `path` is `bucket/prefix`.
     pub async fn list(&self, path: &str) -> Result<Vec<String>> {
         let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
-        let page = self.client.s3().list_objects_v2().bucket(bucket).prefix(prefix).send().await.map_err(coded)?;
+        let page = self.sdk.list_objects_v2().bucket(bucket).prefix(prefix).send().await.map_err(coded)?;
         Ok(page.contents.into_iter().flatten().filter_map(|object| object.key).collect())
     }
 
     pub async fn put_in_parts(&self, path: &str) -> Result<()> {
         use aws_sdk_s3::types::{CompletedMultipartUpload, CompletedPart};
-        let ((bucket, key), s3) = (path.split_once('/').context("no key")?, self.client.s3());
+        let ((bucket, key), s3) = (path.split_once('/').context("no key")?, &self.sdk);
         let id = s3.create_multipart_upload().bucket(bucket).key(key).send().await.map_err(coded)?.upload_id;
         let part =
             s3.upload_part().bucket(bucket).key(key).set_upload_id(id.clone()).part_number(1).body(vec![7; 10].into());
@@ -148,12 +158,21 @@ impl S3 {
     }
 
     pub async fn mc_with(&self, arguments: &str, input: &str) -> Result<Value> {
+        Ok(self.run_mc(arguments, input).await?.pop().unwrap_or_default())
+    }
+
+    /// Returns every reply.
+    pub async fn mc_all(&self, arguments: &str) -> Result<Vec<Value>> {
+        self.run_mc(arguments, "").await
+    }
+
+    async fn run_mc(&self, arguments: &str, input: &str) -> Result<Vec<Value>> {
         let host = self.endpoint.replacen("://", &format!("://{}:{}@", self.key.access_key, self.key.secret_key), 1);
         let folder = std::env::temp_dir().join(format!("tenantry-mc-{:x}", fastrand::u64(..)));
         let command =
             cmd(&format!("mc --json --insecure {arguments}")).env("MC_HOST_t", host).env("MC_CONFIG_DIR", &folder);
         let output = command.env("MC_REGION", &self.region).input(input).read().await;
         crate::tools::remove(&folder)?;
-        Ok(serde_json::Deserializer::from_str(&output?).into_iter().flatten().last().unwrap_or_default())
+        Ok(serde_json::Deserializer::from_str(&output?).into_iter().flatten().collect())
     }
 }

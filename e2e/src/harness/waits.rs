@@ -59,6 +59,28 @@ impl Env {
         self.ready(&format!("Tenant/{tenant}")).await
     }
 
+    /// Waits until objects of every namespaced kind, and the volumes of this namespace's claims, are just these.
+    pub async fn until_only(&self, expected: &[&str]) -> Result<()> {
+        let kinds = self.kubectl("api-resources --namespaced --verbs list -o name").read().await?;
+        let kinds: Vec<_> = kinds.lines().filter(|kind| !kind.starts_with("events")).collect();
+        let check = async || {
+            let objects = self.kubectl(&format!("get -o name {}", kinds.join(","))).read().await?;
+            let given = ["serviceaccount/default", "configmap/kube-root-ca.crt"];
+            let mut left: Vec<_> = objects.lines().filter(|object| !given.contains(object)).collect();
+            let volumes = self.list("PersistentVolume", "").await?;
+            left.extend(
+                volumes
+                    .iter()
+                    .filter(|it| it["spec"]["claimRef"]["namespace"] == self.namespace)
+                    .map(|_| "persistentvolume"),
+            );
+            left.sort_unstable();
+            ensure!(left == expected, "there is {left:?}");
+            Ok(true)
+        };
+        eventually(&format!("only {expected:?} to be left"), check).await
+    }
+
     /// The notes of the Events with this reason.
     pub async fn events(&self, reason: &str) -> Result<Vec<String>> {
         let all = self.list("Event", "").await?;

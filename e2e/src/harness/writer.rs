@@ -32,8 +32,7 @@ impl Writer {
         let (mut secret, stop) = (env.secret(&name).await?, Arc::new(AtomicBool::new(false)));
         let (bucket, run) = (secret.get("BUCKET_NAME").context("the user has no bucket")?.clone(), fastrand::u32(..));
         let connect = |secret: &_| -> Result<aws_sdk_s3::Client> {
-            let config = S3::from_secret(secret)?.client.s3().config().to_builder();
-            Ok(aws_sdk_s3::Client::from_conf(config.retry_config(RetryConfig::standard()).build()))
+            Ok(super::s3::retrying(&S3::from_secret(secret)?.client, RetryConfig::standard()))
         };
         let (mut s3, stopped, reader) = (connect(&secret)?, stop.clone(), env.clone());
         let task = tokio::spawn(async move {

@@ -1,1 +1,25 @@
+//! Tests on a real API server and real MinIO, through the Helm-installed operator. Run them with `cargo dev test`.
 
+#![cfg(test)]
+
+mod buckets;
+mod charts;
+mod connection_secrets;
+mod credentials;
+mod drift;
+mod encryption;
+mod exclusive;
+mod existing_data;
+mod migration;
+mod notifications;
+mod pools;
+mod prelude;
+mod replication;
+mod restarts;
+mod rotation;
+mod self_service;
+mod teardown;
+mod tenants;
+mod tls;
+mod users;
+mod volumes;

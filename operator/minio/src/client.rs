@@ -116,7 +116,15 @@ impl Client {
     pub(crate) fn call(&self, method: Method, operation: &'static str, path: &str, query: &[(&str, &str)]) -> Call<'_> {
         let pairs = query.iter().map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, QUERY)));
         let url = format!("{}/{path}?{}", self.endpoint, pairs.collect::<Vec<_>>().join("&"));
-        Call { client: self, credentials: &self.credentials, method, operation, url, body: Vec::new() }
+        Call {
+            client: self,
+            credentials: &self.credentials,
+            method,
+            operation,
+            url,
+            body: Vec::new(),
+            timeout: CALL_TIMEOUT,
+        }
     }
 }
 
@@ -128,11 +136,16 @@ pub(crate) struct Call<'a> {
     operation: &'static str,
     url: String,
     body: Vec<u8>,
+    timeout: Duration,
 }
 
 impl<'a> Call<'a> {
     pub fn signed_by(self, credentials: &'a Credentials) -> Self {
         Self { credentials, ..self }
+    }
+
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     pub fn body(self, body: impl ToString) -> Self {
@@ -160,7 +173,7 @@ impl<'a> Call<'a> {
     pub async fn bytes(self) -> Result<Vec<u8>> {
         let operation = self.operation;
         let headers = self.signature().map_err(|error| Error::failed(operation, &*error))?;
-        let request = self.client.http.request(self.method, self.url).body(self.body);
+        let request = self.client.http.request(self.method, self.url).timeout(self.timeout).body(self.body);
         let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         let failed = |error: reqwest::Error| Error::failed(operation, &error.without_url());
         let response = request.send().await.map_err(failed)?;

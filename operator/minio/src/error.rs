@@ -43,7 +43,8 @@ impl Error {
             "BucketAlreadyOwnedByYou",
         ];
         let refused = matches!(self, Self::Refused { status: 400 | 405 | 409 | 501, .. });
-        (refused && !PASSING.contains(&self.code())) || self.code() == "kms:KeyNotFound"
+        (refused && !PASSING.contains(&self.code()))
+            || ["kms:KeyNotFound", "XMinioIAMActionNotAllowed"].contains(&self.code())
     }
 
     pub(crate) fn failed(operation: &'static str, error: &(dyn std::error::Error + 'static)) -> Self {

@@ -90,7 +90,8 @@ impl Client {
         match self.admin(Method::GET, "user-info", &[("accessKey", &key.access_key)]).signed_by(key).send().await {
             Ok(()) => Ok(KeyState::Works),
             Err(error) => match error.code() {
-                "AccessDenied" | NO_USER => Ok(KeyState::Works),
+                // The last is what an access key gets, since it is no user.
+                "AccessDenied" | NO_USER | "XMinioIAMActionNotAllowed" => Ok(KeyState::Works),
                 "SignatureDoesNotMatch" => Ok(KeyState::WrongSecret),
                 "InvalidAccessKeyId" | "XMinioAccessKeyDisabled" => Ok(KeyState::UnknownOrDisabled),
                 _ => Err(error),

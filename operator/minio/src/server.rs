@@ -117,8 +117,9 @@ impl From<PoolReply> for Drain {
 }
 
 impl Client {
+    /// Asks every server, so it takes up to 30 s while one is down.
     pub async fn info(&self) -> Result<ServerInfo> {
-        self.admin(Method::GET, "info", &[]).json().await
+        self.admin(Method::GET, "info", &[]).within(Duration::from_secs(40)).json().await
     }
 
     /// Whether the server at `endpoint`, or else any, has write quorum in every erasure set.

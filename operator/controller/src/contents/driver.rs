@@ -14,6 +14,7 @@ use crate::runtime::error::{Error, Result, failed_to};
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
+use crate::runtime::watch::ORPHANED;
 
 const AS_DECLARED: &str = "MinIO matches the spec";
 
@@ -87,7 +88,7 @@ pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant
 
 pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Problem> {
     // Only a holder has the finalizer, and it leaves everything to a resource that wants the name next.
-    if pass.has_finalizer(keys::FINALIZER) && !has_successor(object, pass) {
+    if pass.has_finalizer(keys::FINALIZER) && pass.annotation(ORPHANED).is_none() && !has_successor(object, pass) {
         if let Some(tenant) = living_tenant(pass, &object.tenant_key()).await? {
             let granted = match object.placement().guest() {
                 Some(namespace) => grant::find(pass, &tenant, namespace).await?,

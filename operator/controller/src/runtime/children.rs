@@ -146,7 +146,8 @@ impl Pass {
         if let Some(live) = live {
             self.check_ownership(&child.resource.kind, live)?;
         }
-        self.write(child, live, |manager| manager.starts_with("kubectl")).await
+        // `kubectl rollout restart` is a request, not a hand edit.
+        self.write(child, live, |manager| manager.starts_with("kubectl") && manager != "kubectl-rollout").await
     }
 
     /// Makes someone else's object ours, keeping its labels, annotations and allocated addresses.

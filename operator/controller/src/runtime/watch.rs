@@ -87,8 +87,11 @@ impl<K: Managed> Cache<K> {
         }
     }
 
-    fn replace(&self, context: &Context, key: Key, new: Option<K>) {
+    fn replace(&self, context: &Context, key: Key, mut new: Option<K>) {
         let old = K::cached(&context.stores, &key);
+        if let Some(new) = &mut new {
+            remember_orphaning(old.as_deref(), new);
+        }
         let (before, after) = (old.as_deref().and_then(K::claimant), new.as_ref().and_then(K::claimant));
         let edited = old.as_deref().map(intent) != new.as_ref().map(intent);
         let gone = old.as_ref().is_some_and(|old| old.meta().uid != new.as_ref().and_then(ResourceExt::uid));
@@ -111,6 +114,17 @@ impl<K: Managed> Cache<K> {
         if edited {
             context.topics.wake(K::KIND, key);
         }
+    }
+}
+
+/// An annotation that exists only in the store: the resource was deleted with `--cascade=orphan`.
+pub const ORPHANED: &str = "orphaned";
+
+/// The garbage collector removes its finalizer at once, often before a pass has seen it.
+fn remember_orphaning<K: Resource>(old: Option<&K>, new: &mut K) {
+    let known = old.is_some_and(|old| old.uid() == new.uid() && old.annotations().contains_key(ORPHANED));
+    if known || new.finalizers().iter().any(|finalizer| finalizer == "orphan") {
+        new.annotations_mut().insert(ORPHANED.into(), String::new());
     }
 }
 

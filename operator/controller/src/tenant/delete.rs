@@ -13,9 +13,10 @@ use super::observe::{Observed, named};
 use crate::runtime::children::{annotation, has_owner, is_owned_by, name};
 use crate::runtime::error::Result;
 use crate::runtime::pass::Pass;
+use crate::runtime::watch::ORPHANED;
 
 pub async fn clean_up(tenant: &Tenant, pass: &mut Pass, names: &Names) -> Result<Problem> {
-    let asked = tenant.spec.deletion_policy == DeletionPolicy::Delete && !pass.has_finalizer("orphan");
+    let asked = tenant.spec.deletion_policy == DeletionPolicy::Delete && pass.annotation(ORPHANED).is_none();
     if asked && pass.has_finalizer(keys::FINALIZER) {
         let observed = Observed::read(pass, names, &[]).await?;
         if !was_orphaned(&observed, names)

@@ -17,8 +17,9 @@ use crate::runtime::sources::{Source, Sources, secret_data, secret_text};
 impl Work<'_> {
     /// Returns whether the current revision is the declared one.
     pub(super) async fn advance(&mut self, spec: &TenantSpec) -> Result<bool> {
-        let tls = self.resolve_tls(spec).await?;
         // Renewal must go on while some other change is held or refused.
+        self.state.renew_generated_certificate(self.pass.now)?;
+        let tls = self.resolve_tls(spec).await?;
         self.state.reload_certificates(&tls);
         let (environment, generated_root) = self.resolve_environment(spec).await?;
         guard::kms(&environment, self.state.binding_data())?;

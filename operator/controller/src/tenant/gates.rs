@@ -169,7 +169,7 @@ impl Work<'_> {
                 reqwest::Client::builder().tls_danger_accept_invalid_certs(true).timeout(Duration::from_secs(5));
             if async { client.build()?.get(url).send().await?.error_for_status() }.await.is_err() {
                 return held(format!(
-                    "the OIDC provider in {name} does not answer, and servers would not start without it; if only the \
+                    "the OIDC provider in {name} does not answer, and servers would not finish starting; if only the \
                      operator cannot reach it, annotate the Tenant with {}: \"true\"",
                     keys::SKIP_PROVIDER_CHECK
                 ));

@@ -6,13 +6,15 @@ use tenantry_api::Problem;
 use tenantry_minio::{Client, ServerInfo};
 
 use super::Work;
-use super::revision::Revision;
+use super::revision::{PEERS, Revision};
 use super::rollout::Fleet;
 use crate::runtime::connection::{Address, Connection, Reach};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
 
 const DEFAULT_REGION: &str = "us-east-1";
+/// How long to wait for `info` when an earlier answer can stand in.
+const INFO_PATIENCE: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
 pub struct Health {
@@ -23,6 +25,8 @@ pub struct Health {
     pub error: Option<String>,
     /// The servers refuse the credentials that they were started with.
     pub locked_out: bool,
+    /// `info` is an earlier answer, so it says nothing about the drives now.
+    pub remembered: bool,
 }
 
 pub fn publish(pass: &Pass, connection: Option<Connection>) {
@@ -48,13 +52,18 @@ impl Work<'_> {
         let fleet = current.as_ref().map(|current| Fleet::new(current, &self.observed.servers));
         let (answering, all_ready) = fleet.map_or((false, false), |fleet| (fleet.is_answering(), fleet.all_ready()));
         let connection = match current.as_ref().filter(|_| answering) {
-            Some(current) => self.connect(current).await.map_err(|error| self.health.error = Some(error)).ok(),
+            Some(current) => {
+                self.connect(current, all_ready).await.map_err(|error| self.health.error = Some(error)).ok()
+            }
             None => None,
         };
         self.health.client = connection.as_ref().map(|connection| connection.client.clone());
         let expected: u32 = current.iter().flat_map(|it| &it.inputs.spec.pools).map(|pool| pool.shape().drives()).sum();
         let sound = self.health.info.iter().flat_map(ServerInfo::online_drives).filter(|drive| !drive.healing).count();
-        keep_since(&mut self.notes.whole_since, connection.is_some() && all_ready && sound >= expected as usize);
+        keep_since(
+            &mut self.notes.whole_since,
+            connection.is_some() && all_ready && !self.health.remembered && sound >= expected as usize,
+        );
         keep_since(&mut self.notes.silent_since, answering && connection.is_none());
         if let Some(since) = self.notes.silent_since {
             // No watch tells when the Service starts to route, or when the servers finish loading.
@@ -63,20 +72,23 @@ impl Work<'_> {
         publish(self.pass, connection);
     }
 
-    async fn connect(&mut self, current: &Revision) -> Result<Connection, String> {
+    async fn connect(&mut self, current: &Revision, all_ready: bool) -> Result<Connection, String> {
         let root = current.inputs.environment.root().map_err(|problem: Problem| problem.message)?;
         let region = self.notes.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).to_owned();
         let mut address = Address { endpoint: self.endpoint(current), root, region, ca: current.inputs.tls.ca.clone() };
         let client = self.client_for(&address)?;
-        let (info, can_write) = futures::join!(client.info(), client.can_write(None));
-        let info = info.map_err(|error| {
+        let peers = current.templates.keys().filter_map(|pool| current.mark(pool, PEERS)).collect::<String>();
+        let known = self.notes.info.as_ref().filter(|(of, _)| *of == peers).map(|(_, info)| info);
+        let answers = futures::try_join!(ask_info(&client, known, all_ready), client.can_write(None));
+        let ((info, remembered), can_write) = answers.map_err(|error| {
             self.health.locked_out = matches!(error, tenantry_minio::Error::Refused { status: 403, .. });
             error.to_string()
         })?;
-        self.health.info = Some(info.clone());
-        if !info.is_online() || !can_write.map_err(|error| error.to_string())? {
+        (self.health.info, self.health.remembered) = (Some(info.clone()), remembered);
+        if !info.is_online() || !can_write {
             return Err("the servers cannot write yet".into());
         }
+        self.notes.info = Some((peers, info.clone()));
         address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
         let (client, mut target_arns) = (self.client_for(&address)?, info.target_arns);
         target_arns.sort();
@@ -92,6 +104,19 @@ impl Work<'_> {
         self.notes.client = Some((address.clone(), client.clone()));
         Ok(client)
     }
+}
+
+/// `info` hangs while a server is down, although the Tenant serves. Then a quick signed call vouches for `known`.
+async fn ask_info(
+    client: &Client,
+    known: Option<&ServerInfo>,
+    all_ready: bool,
+) -> tenantry_minio::Result<(ServerInfo, bool)> {
+    let Some(known) = known else { return Ok((client.info().await?, false)) };
+    if all_ready && let Ok(answer) = tokio::time::timeout(INFO_PATIENCE, client.info()).await {
+        return Ok((answer?, false));
+    }
+    client.policy("readonly").await.map(|_| (known.clone(), true))
 }
 
 fn keep_since(since: &mut Option<Instant>, holds: bool) {

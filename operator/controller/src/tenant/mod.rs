@@ -65,6 +65,8 @@ struct Notes {
     /// The stored state, from which a deleted state Secret is put back.
     state: Option<State>,
     client: Option<(Address, Client)>,
+    /// What the servers last said while serving, with the mark of what they agree on.
+    info: Option<(String, tenantry_minio::ServerInfo)>,
     /// The revision that waits for further edits, and since when.
     pending: Option<(String, Instant)>,
     /// Since when every server and drive has been online.

@@ -111,6 +111,18 @@ impl State {
         }
     }
 
+    /// Renews the certificate in force when it is due. This needs no source, so a broken one cannot stop it.
+    pub fn renew_generated_certificate(&mut self, now: Timestamp) -> Result<(), Problem> {
+        let Some((authority, current)) = self.authority.as_mut().zip(self.current.as_ref()) else { return Ok(()) };
+        let (mut tls, settings) =
+            (current.inputs.tls.clone(), current.inputs.spec.tls.as_ref().and_then(|tls| tls.generate.as_ref()));
+        if let Some((own, settings)) = tls.pairs.first_mut().zip(settings).filter(|_| tls.ca == authority.bundle()) {
+            *own = authority.renewed(own, settings, now)?;
+            self.reload_certificates(&tls);
+        }
+        Ok(())
+    }
+
     pub fn update_data(&mut self, change: impl FnOnce(&mut Data)) {
         let mut data = self.data.clone().unwrap_or_default();
         change(&mut data);

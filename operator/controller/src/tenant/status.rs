@@ -20,11 +20,6 @@ pub fn hibernation(pods: usize) -> Problem {
     }
 }
 
-fn drives(current: &Revision, info: Option<&ServerInfo>) -> Count {
-    let online = info.into_iter().flat_map(ServerInfo::online_drives).map(|_| 1).sum();
-    Count::new(online, current.inputs.spec.pools.iter().map(|pool| pool.shape().drives()).sum())
-}
-
 fn capacity(info: &ServerInfo) -> Option<Capacity> {
     let (total, used) = info.online_drives().fold((0u64, 0u64), |(total, used), drive| {
         (total.saturating_add(drive.total_bytes), used.saturating_add(drive.used_bytes))
@@ -37,7 +32,7 @@ impl Work<'_> {
     /// How things stand when no pod is outdated.
     pub(super) fn steady_outcome(&self, current: &Revision) -> Problem {
         let fleet = Fleet::new(current, &self.observed.servers);
-        let (serving, drives) = (self.health.client.is_some(), drives(current, self.health.info.as_ref()));
+        let (serving, drives) = (self.health.client.is_some(), self.drives(current));
         let probation = self.state.probation.as_ref();
         let troubled = fleet.servers.iter().find(|server| server.trouble.is_some());
         let trouble = troubled.and_then(|server| server.describe_trouble(&current.inputs.environment));
@@ -79,7 +74,7 @@ impl Work<'_> {
         status.deployment_id = data.and_then(|data| data.deployment_id.clone());
         let fleet = current.map(|current| Fleet::new(current, &self.observed.servers));
         status.servers = fleet.map(|fleet| Count::new(fleet.count(|server| server.ready), fleet.expected()));
-        status.drives = current.map(|current| drives(current, self.health.info.as_ref()));
+        status.drives = current.map(|current| self.drives(current));
         status.capacity = self.health.info.as_ref().and_then(capacity).or(status.capacity.take());
         status.certificate_expiry = expiry.map(Time);
         status.pools = self.tenant.spec.pools.iter().map(|pool| self.pool_status(pool)).collect();
@@ -104,6 +99,19 @@ impl Work<'_> {
         if waits(outcome) {
             self.pass.again_within(Duration::from_secs(2));
         }
+    }
+
+    fn drives(&self, current: &Revision) -> Count {
+        let pools = &current.inputs.spec.pools;
+        let of_ready_pods = |pool: &Pool| {
+            let ready = self.observed.servers.iter().filter(|server| server.ready && server.pool == pool.name);
+            ready.map(|_| pool.volumes_per_server).sum::<u32>()
+        };
+        let reported: u32 = self.health.info.iter().flat_map(ServerInfo::online_drives).map(|_| 1).sum();
+        Count::new(
+            reported.min(pools.iter().map(of_ready_pods).sum()),
+            pools.iter().map(|pool| pool.shape().drives()).sum(),
+        )
     }
 
     fn pool_status(&self, pool: &Pool) -> PoolStatus {

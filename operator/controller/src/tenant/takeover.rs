@@ -67,8 +67,9 @@ impl Work<'_> {
                     ));
                 }
             }
-            if let Some(claim) = self.names.claims(pool).iter().find(|claim| !self.observed.claims.contains_key(*claim))
-            {
+            // One that is being deleted counts as missing, so that the pod that looked at it goes and frees it.
+            let missing = |name: &&String| self.observed.claims.get(*name).is_none_or(|claim| claim.is_terminating());
+            if let Some(claim) = self.names.claims(pool).iter().find(missing) {
                 return waiting(format!(
                     "claim {claim} does not exist; restore it, or correct the pool's name and storage"
                 ));

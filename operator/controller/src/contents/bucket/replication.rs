@@ -70,7 +70,7 @@ pub async fn converge(bucket: &TenantBucket, site: &mut Site<'_>, status: &mut B
             continue;
         }
         // A destination that is gone loses its rule. One that is merely down leaves everything as it is.
-        let Ok((tenant, name)) = declared_bucket(site.pass, rule).map_err(|problem| missing.push(problem)) else {
+        let Ok((tenant, name)) = declared_bucket(site, rule).map_err(|problem| missing.push(problem)) else {
             continue;
         };
         let connection = connect(site.pass, &tenant)?;
@@ -116,9 +116,16 @@ async fn remote_destination<'a>(pass: &mut Pass, rule: &'a Replication, remote: 
     Ok(Destination { rule, target: target(&remote.url, remote.bucket.clone()), key, tenant: None })
 }
 
-fn declared_bucket(pass: &mut Pass, rule: &Replication) -> std::result::Result<(Key, String), Problem> {
+fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(Key, String), Problem> {
+    let pass = &mut *site.pass;
     let key = pass.key().beside(rule.bucket_ref.as_ref().map_or("", |to| &to.name));
     let (other, name) = referent::<TenantBucket>(pass, &key)?;
+    // A Tenant of the guest's own could be any program at all.
+    if site.grant.is_some() && other.tenant_key().namespace != site.host.namespace {
+        let (tenant, allowed) = (other.tenant_key(), &site.host.namespace);
+        return Err(Reason::NotGranted
+            .because(format!("the destination is in Tenant {tenant}; name one in a Tenant of namespace {allowed}")));
+    }
     find_tenant(pass, &other.tenant_key())?;
     if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() {
         return Err(Reason::Rejected

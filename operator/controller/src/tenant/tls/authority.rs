@@ -102,6 +102,14 @@ impl Authority {
         Some(later(*since, settings.ca_overlap.duration()?))
     }
 
+    /// `pair`, or its successor if it is this CA's latest and is due.
+    pub fn renewed(&mut self, pair: &Pair, settings: &GeneratedTls, now: Timestamp) -> Result<Pair, Problem> {
+        match self.server.as_ref().filter(|issued| issued.pair == *pair) {
+            Some(issued) => self.server_pair(issued.names.clone(), settings, now),
+            None => Ok(pair.clone()),
+        }
+    }
+
     /// The server certificate, issued anew when its names or validity change, or two thirds of its time are up.
     pub fn server_pair(
         &mut self,

@@ -1,7 +1,8 @@
 use jiff::SignedDuration;
 
 use super::*;
-use crate::tenant::fixtures::{names, now, spec};
+use crate::tenant::fixtures::{key, names, now, revision, spec};
+use crate::tenant::state::State;
 
 fn day(days: i64) -> Timestamp {
     now() + SignedDuration::from_hours(24 * days)
@@ -75,5 +76,18 @@ fn a_bad_pair_is_named_with_its_fault() {
         let outcome = resolve(&spec(4, "tls: {secretName: s}"), &names(), &sources, None, day(today));
         let message = outcome.err().map(|problem| problem.message).unwrap_or_default();
         assert!(message.contains(expected) && message.is_empty() == expected.is_empty(), "{expected}: {message}");
+    }
+}
+
+#[test]
+fn the_certificate_in_force_is_renewed_with_no_source_at_hand() {
+    let (mut authority, mut current) =
+        (Authority::new("store", None, now()).unwrap(), revision(spec(4, "tls: {generate: {}}")));
+    current.inputs.tls = generated(&mut authority, now());
+    let mut state = State::new(key());
+    (state.authority, state.current) = (Some(authority), Some(current));
+    for (today, expiry) in [(59, 90), (61, 151), (62, 151)] {
+        state.renew_generated_certificate(day(today)).unwrap();
+        assert_eq!(state.current.as_ref().unwrap().inputs.tls.expiry(), Some(day(expiry)));
     }
 }

@@ -1,5 +1,0 @@
-#[derive(clap::Args)]
-pub struct Selection {}
-pub async fn run(_: Selection) -> anyhow::Result<()> {
-    Ok(())
-}

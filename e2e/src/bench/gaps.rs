@@ -1,0 +1,67 @@
+//! The longest gap between acknowledged writes on four servers, for a client that writes every 50 ms.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::bare::Bare;
+use super::{discard, row, summary};
+use crate::harness::{Env, FOUR, Writer, Written, eventually};
+
+/// Longer than MinIO takes to find a drive again, so that late trouble is counted and the next run starts clean.
+const AFTERMATH: Duration = Duration::from_secs(20);
+
+async fn measure(env: &Env, change: impl AsyncFnOnce() -> Result<()>) -> Result<Written> {
+    let (pods, writer) = (env.pods("store").await?, Writer::start(env, "app", Duration::from_millis(50)).await?);
+    change().await?;
+    let replaced = async || {
+        let now = env.pods("store").await?;
+        Ok(now.len() == 4 && now.iter().all(|pod| pods.iter().all(|old| old[0] != pod[0])))
+    };
+    eventually("new pods", replaced).await?;
+    env.kubectl("wait --for condition=Ready pods --all --timeout 5m").read().await?;
+    tokio::time::sleep(AFTERMATH).await;
+    writer.finish().await
+}
+
+fn describe(runs: &[Written]) -> String {
+    let failed: usize = runs.iter().map(|run| run.failures.len()).sum();
+    format!("{}, {failed} failed calls", summary(runs.iter().map(|run| run.longest_gap).collect()))
+}
+
+pub async fn run(family: &Env, runs: u8) -> Result<()> {
+    let [mut roll, mut plain, mut restart, mut by_hand]: [Vec<Written>; 4] = Default::default();
+    let rollout = async |env: &Env| env.kubectl("rollout restart statefulset/store-main").read().await.map(drop);
+    let env = &family.sibling("ours").await?;
+    env.stack(FOUR, "").await?;
+    for run in 0..runs {
+        roll.push(measure(env, async || rollout(env).await).await?);
+        let password = format!("stringData: {{MINIO_ROOT_PASSWORD: password-{run}}}");
+        restart.push(measure(env, async || env.patch("Secret/store-root", &password).await.map(drop)).await?);
+        by_hand.push(measure(env, async || env.kubectl("delete --raw").arg(pods(env)).read().await.map(drop)).await?);
+    }
+    let bare = Bare::copy(env).await?.plain();
+    discard(env).await?;
+    let env = &family.sibling("bare").await?;
+    let root = bare.start(env).await?;
+    let connection = [
+        ("AWS_ACCESS_KEY_ID", &*root.key.access_key),
+        ("AWS_SECRET_ACCESS_KEY", &root.key.secret_key),
+        ("AWS_ENDPOINT_URL", &root.endpoint),
+        ("AWS_REGION", &root.region),
+        ("BUCKET_NAME", "assets"),
+    ];
+    env.put_secret("app-s3", &connection).await?;
+    tokio::time::sleep(AFTERMATH).await;
+    for _ in 0..runs {
+        plain.push(measure(env, async || rollout(env).await).await?);
+    }
+    row("Gap in writes, roll", &describe(&roll), &describe(&plain));
+    row("Gap in writes, full restart", &describe(&restart), &describe(&by_hand));
+    discard(env).await
+}
+
+/// Deleting this path deletes all pods in one call.
+fn pods(env: &Env) -> String {
+    format!("/api/v1/namespaces/{}/pods", env.namespace)
+}

@@ -1,0 +1,126 @@
+//! What must hold after the faults.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::{Site, World};
+use crate::harness::{Writer, eventually, operator};
+use crate::step;
+
+impl World {
+    /// Notes the secret values in use and what the operator has said, before a fault loses either.
+    pub(super) async fn collect(&mut self) -> Result<()> {
+        for site in &self.sites {
+            for (secret, key) in [("store-root", "MINIO_ROOT_PASSWORD"), ("app-s3", "AWS_SECRET_ACCESS_KEY")] {
+                self.secrets.extend(site.env.secret(secret).await?.remove(key));
+            }
+            for kind in ["Tenant", "TenantBucket", "TenantUser"] {
+                self.public.extend(site.env.list(kind, "").await?.iter().map(|object| object["status"].to_string()));
+            }
+        }
+        self.public += &operator::log(&self.scratch).await.unwrap_or_default();
+        self.public += &operator::metrics(&self.scratch).await.unwrap_or_default();
+        Ok(())
+    }
+
+    pub(super) async fn audit(&mut self, writers: Vec<Writer>) -> Result<()> {
+        for (site, writer) in self.sites.iter().zip(writers) {
+            let name = &site.env.namespace;
+            eventually(&format!("{name} to match its manifests"), async || site.matches().await.map(|()| true)).await?;
+            let written = writer.finish().await?;
+            let kept = site.retained.values().filter(|marked| **marked).count();
+            step(format!("{name}: read back {} writes and {kept} retained buckets", written.acknowledged.len()));
+        }
+        self.collect().await?;
+        for env in self.sites.iter().map(|site| &site.env).chain([&self.scratch]) {
+            self.public += &Value::from(env.list("Event", "").await?).to_string();
+        }
+        let shown = self.secrets.iter().filter(|secret| self.public.contains(*secret)).count();
+        ensure!(shown == 0, "{shown} secret values are in logs, Events, statuses or metrics");
+
+        self.scratch.kubectl("delete tenantry --all --timeout 5m").read().await?;
+        self.scratch.until_only(&[]).await?;
+        for site in &self.sites {
+            site.env.kubectl("delete tenantry --all --timeout 5m").read().await?;
+            // The test's own Secrets are the ones without the operator's label, and the CA may or may not exist.
+            site.env.kubectl("delete secrets -l app.kubernetes.io/managed-by!=tenantry").read().await?;
+            let mut expected = Vec::new();
+            if site.spec["deletionPolicy"] == "Retain" {
+                site.env.delete("Secret/store-ca").await?;
+                let servers = site.spec["pools"][0]["servers"].as_u64().unwrap_or(1);
+                expected.extend((0..servers).map(|_| "persistentvolume".to_owned()));
+                expected.extend((0..servers).map(|server| format!("persistentvolumeclaim/data0-store-main-{server}")));
+                expected.push("secret/store-root".into());
+            }
+            site.env.until_only(&expected.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Site {
+    async fn matches(&self) -> Result<()> {
+        let env = &self.env;
+        for object in &self.doomed {
+            ensure!(env.find(object).await?.is_none(), "the deletion of {object} has not ended");
+        }
+        env.kubectl("wait --for condition=Ready tenantry --all --timeout 0").read().await?;
+        let (root, secrets) = (env.root("store").await?, env.names("Secret").await?);
+        ensure!(
+            secrets.iter().filter(|name| name.starts_with("store-config-")).count() == 1,
+            "old revisions remain: {secrets:?}"
+        );
+        ensure!(root.endpoint.starts_with("https") != self.spec["tls"].is_null(), "TLS is not as declared");
+        let site_name =
+            root.mc("admin info t").await?["info"]["servers"][0]["minio_env_vars"]["MINIO_SITE_NAME"].clone();
+        ensure!(site_name == self.spec["env"][0]["value"], "the servers have the site name {site_name}");
+
+        let mut buckets: BTreeSet<String> = root.client.buckets().await?.into_iter().collect();
+        for (name, _) in self.retained.iter().filter(|(_, marked)| **marked) {
+            root.get(&format!("{name}/marker"))
+                .await
+                .with_context(|| format!("the retained bucket {name} lost its data"))?;
+        }
+        buckets.retain(|name| {
+            name.starts_with("bucket-") && !self.retained.contains_key(name) && !self.excused.contains(name)
+        });
+        ensure!(buckets.iter().eq(self.buckets.keys()), "MinIO has the buckets {buckets:?}");
+        for (name, spec) in &self.buckets {
+            let client = &root.client;
+            let live = (
+                client.quota(name).await?.map(|bytes| format!("{}Mi", bytes >> 20)),
+                client.tags(name).await?.remove("edit"),
+                [
+                    client.encryption(name).await?.is_some(),
+                    !client.notifications(name).await?.is_empty(),
+                    !client.replication(name).await?.is_empty(),
+                ],
+            );
+            let text = |value: &Value| value.as_str().map(str::to_owned);
+            let given = ["encryption", "notifications", "replication"].map(|field| !spec[field].is_null());
+            ensure!(
+                live == (text(&spec["quota"]), text(&spec["tags"]["edit"]), given),
+                "{name} is {live:?}, not {spec}"
+            );
+        }
+
+        for (name, key) in &self.users {
+            root.with_key(name, key)?.list("assets/none").await.with_context(|| format!("the key of {name}"))?;
+        }
+        let gone = self.doomed.iter().filter_map(|object| object.strip_prefix("TenantUser/"));
+        for name in gone.filter(|name| !self.excused.contains(*name)) {
+            let policy = root.client.policy(&format!("tenantry-user-{name}")).await?;
+            ensure!(root.client.user(name).await?.is_none() && policy.is_none(), "{name} or its policy has leaked");
+        }
+        let (users, keys) = (root.mc_all("admin user ls t").await?, root.mc_all("admin user svcacct ls t app").await?);
+        let copiers = users
+            .iter()
+            .filter(|user| user["accessKey"].as_str().is_some_and(|name| name.starts_with("tenantry-repl-")));
+        let copied = self.buckets.values().filter(|spec| !spec["replication"].is_null()).count();
+        ensure!(copiers.count() == copied, "replication users have leaked");
+        ensure!(keys.len() <= 2, "rotated keys have leaked");
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! The fault test: random edits, rotations and deletions across three Tenants, under faults, while clients write.
+//!
+//! The seed fixes every choice, and no choice depends on what the cluster does.
+
+mod audit;
+mod edits;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use fastrand::Rng;
+use rustix::process::{Signal, kill_process};
+use serde_json::Value;
+use tokio::time::sleep;
+
+use crate::harness::{Env, FOUR, ONE, Writer, eventually, operator};
+use crate::step;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Plan {
+    /// Replays a run [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    #[arg(long, default_value_t = 300)]
+    pub faults: usize,
+}
+
+const KMS_KEY: &str = "main:c29hay1rZXktc29hay1rZXktc29hay1rZXktc29hayE=";
+const TARGET: &str = "notificationTargets: [{name: hook, webhook: {url: 'http://absent:8080'}}]";
+
+/// One namespace with a Tenant `store`, and what should be true of it.
+struct Site {
+    env: Env,
+    /// The Tenant's spec, as Git has it.
+    spec: Value,
+    buckets: BTreeMap<String, Value>,
+    /// Each user, with the secret key that it was last given.
+    users: BTreeMap<String, String>,
+    /// Buckets that were deleted under `Retain`, each with whether it held a marker then.
+    retained: BTreeMap<String, bool>,
+    /// Resources that were deleted.
+    doomed: BTreeSet<String>,
+    /// Names whose cleanup was skipped with reason, because their Tenant went first.
+    excused: BTreeSet<String>,
+}
+
+struct World {
+    random: Rng,
+    sites: Vec<Site>,
+    /// A namespace in which a whole stack comes and goes.
+    scratch: Env,
+    serial: u32,
+    /// Every secret value that was ever in use.
+    secrets: BTreeSet<String>,
+    /// All that the operator has logged or shown.
+    public: String,
+}
+
+pub async fn soak(plan: Plan) -> Result<()> {
+    let env = Env::create("soak").await?;
+    let outcome = run(&env, plan).await;
+    if outcome.is_err() {
+        eprintln!("{}", env.diagnose().await);
+    }
+    env.discard().await.and(outcome)
+}
+
+pub async fn run(env: &Env, plan: Plan) -> Result<()> {
+    let seed = plan.seed.unwrap_or_else(|| fastrand::u64(..));
+    let replay = format!("cargo dev soak --seed {seed} --faults {}", plan.faults);
+    step(&replay);
+    let sealed = format!("deletionPolicy: Retain, kms: {{secretKeyRef: {{name: kms, key: key}}}}, {TARGET}");
+    let (mut sites, mut writers) = (Vec::new(), Vec::new());
+    for (name, base, more) in [("four", FOUR, "deletionPolicy: Retain"), ("sealed", ONE, &sealed), ("one", ONE, "")] {
+        let env = env.sibling(name).await?;
+        env.put_secret("kms", &[("key", KMS_KEY)]).await?;
+        env.stack(base, more).await?;
+        env.declare("TenantBucket/copy", "{versioning: Enabled}").await?;
+        writers.push(Writer::start(&env, "app", Duration::from_millis(500)).await?);
+        let (spec, (buckets, users, retained, doomed, excused)) =
+            (env.get("Tenant/store").await?["spec"].take(), Default::default());
+        sites.push(Site { env, spec, buckets, users, retained, doomed, excused });
+    }
+    let secrets = BTreeSet::from([KMS_KEY.trim_start_matches("main:").into()]);
+    let mut world =
+        World { random: Rng::with_seed(seed), sites, scratch: env.clone(), serial: 0, secrets, public: String::new() };
+    let outcome = async {
+        for number in 1..=plan.faults {
+            let edit = world.edit().await?;
+            sleep(Duration::from_millis(world.random.u64(0..3000))).await;
+            println!("{number}: {edit}; {}", world.fault().await?);
+        }
+        world.audit(writers).await
+    };
+    outcome.await.with_context(|| format!("replay with: {replay}"))
+}
+
+impl World {
+    async fn fault(&mut self) -> Result<String> {
+        let (env, lasting) = (self.scratch.clone(), Duration::from_millis(self.random.u64(500..4000)));
+        self.collect().await?;
+        match self.random.u8(0..4) {
+            0 => operator::kill(&env).await.map(|()| "killed the operator".into()),
+            1 => {
+                let site = &self.sites[self.random.usize(0..self.sites.len())];
+                let pod = format!(
+                    "store-main-{}",
+                    self.random.u64(0..site.spec["pools"][0]["servers"].as_u64().unwrap_or(1))
+                );
+                // A grace period of one second ends in SIGKILL, yet the pod's successor waits for its end.
+                site.env
+                    .kubectl(&format!("delete pod {pod} --grace-period 1 --wait=false --ignore-not-found"))
+                    .read()
+                    .await?;
+                Ok(format!("killed {}/{pod}", site.env.namespace))
+            }
+            2 => {
+                let server = operator::process("kube-apiserver")?;
+                kill_process(server, Signal::STOP)?;
+                sleep(lasting).await;
+                kill_process(server, Signal::CONT)?;
+                Ok(format!("paused the API server for {lasting:.1?}"))
+            }
+            _ => {
+                eventually("the operator's address", async || operator::address(&env).await.map(|_| true)).await?;
+                let _cut = operator::Cut::new(&operator::address(&env).await?, "--dport 9000").await?;
+                let edit = self.edit().await?;
+                sleep(lasting).await;
+                Ok(format!("cut the operator off from MinIO for {lasting:.1?}, and {edit}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The operator as a process: leadership, rest, isolation and its own configuration.
+
+use tenantry_e2e::harness::operator::Cut;
+
+use super::alone;
+use crate::prelude::*;
+
+#[test]
+fn a_cut_off_leader_stops_before_another_starts() {
+    alone(async |env| {
+        let system = env.at(operator::NAMESPACE);
+        operator::scale(env, 2).await?;
+        let successor = async |old: &str| -> Result<String> {
+            eventually("another leader", async || Ok(![old, ""].contains(&&*operator::leader(env).await?))).await?;
+            operator::leader(env).await
+        };
+        let first = successor("").await?;
+        let pod = system.get(&format!("Pod/{first}")).await?;
+        let cut = Cut::new(text(&pod["status"]["podIP"]), "--dport 6443").await?;
+        let second = successor(&first).await?;
+        let container = system.get(&format!("Pod/{first}")).await?["status"]["containerStatuses"][0].take();
+        let exit = [&container["lastState"], &container["state"]]
+            .map(|state| text(&state["terminated"]["message"]).to_owned());
+        assert!(exit.concat().contains("lost the Lease"), "{container}");
+        drop(cut);
+
+        operator::scale(env, 0).await?;
+        assert_eq!(operator::leader(env).await?, "", "{second} did not free the Lease");
+        Ok(())
+    });
+}
+
+#[test]
+fn new_chart_values_roll_only_the_operator_which_then_writes_nothing() {
+    alone(async |env| {
+        env.put_secret("kms", &[("key", KMS_KEY)]).await?;
+        let more = "tls: {generate: {}}, monitoring: {enabled: true}, kms: {secretKeyRef: {name: kms, key: key}}, \
+            notificationTargets: [{name: hook, webhook: {url: 'http://absent'}}]";
+        env.stack(ONE, more).await?;
+        let statement = "{Effect: Allow, Action: ['s3:PutObject', 's3:GetObject'], Resource: '*', Condition: {IpAddress: {'aws:SourceIp': 10.1.2.3/8}}}";
+        env.declare("TenantPolicy/odd", &format!("{{document: {{Statement: [{statement}, {statement}]}}}}")).await?;
+        env.declare("TenantGroup/team", "{policies: [odd, readonly], buckets: [{name: assets, access: Read}]}").await?;
+        env.declare("TenantUser/member", "{groups: [team], disabled: true}").await?;
+        let everything = "{versioning: Enabled, objectLock: {defaultRetention: {mode: Governance, days: 1}}, quota: 1.1Gi, \
+            tags: {b: '1', a: '2'}, lifecycle: [{id: a, tags: {y: '1', x: '2'}, expireAfterDays: 1}], encryption: {}, \
+            anonymous: [{access: ReadWrite, list: true}], notifications: [{target: hook, events: ['s3:ObjectRemoved:*', 's3:ObjectCreated:Put']}]}";
+        env.declare("TenantBucket/everything", everything).await?;
+        env.patch("TenantUser/app", "metadata: {annotations: {tenantry.dev/rotate: '1'}}").await?;
+        env.event("KeyRotated", "").await?;
+        env.ready(TENANT).await?;
+        let stored =
+            "cd /volume/data/.minio.sys; find config/iam buckets/*/.metadata.bin -type f | sort | xargs md5sum";
+        let before = (env.pods("store").await?, env.on_volume("data0-store-main-0", stored).await?);
+        let versions = async || {
+            env.kubectl("get tenantry,secrets,services,statefulsets,pvc -o jsonpath={..resourceVersion}").read().await
+        };
+        let (written, old) = (versions().await?, operator::pods(env).await?);
+
+        operator::reconfigure(&format!("--set logLevel=debug,defaultTenantImage={}", image::minio(2024))).await?;
+        assert_ne!(operator::pods(env).await?[0]["metadata"]["uid"], old[0]["metadata"]["uid"]);
+        let passes = async |kind: &str| operator::metric(env, &format!("reconciles_total{{kind=\"{kind}\"}}")).await;
+        let first = async || {
+            Ok(passes("TenantUser").await? >= 2.0
+                && passes("TenantBucket").await? >= 2.0
+                && passes("TenantGroup").await? >= 1.0)
+        };
+        eventually("a pass over everything", first).await?;
+        let (mark, so_far) = (operator::audit_mark()?, passes("Tenant").await?);
+        eventually("another pass", async || Ok(passes("Tenant").await? > so_far)).await?;
+        let mut calls = operator::calls_since(mark)?;
+        calls.retain(|call| operator::is_write(call) && call.contains(&env.namespace));
+        assert_eq!((calls, versions().await?), (vec![], written));
+        assert_eq!((env.pods("store").await?, env.on_volume("data0-store-main-0", stored).await?), before);
+        assert!(operator::metric(env, "certificate_expiry_timestamp_seconds").await? > 1e9);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
+    alone(async |env| {
+        let other = env.sibling("other").await?;
+        let (app, _) = tokio::try_join!(env.stack(ONE, ""), other.store(""))?;
+        app.put("assets/key", "kept").await?;
+        let server = env.get("Pod/store-main-0").await?["status"]["podIP"].take();
+        let cut = Cut::new(&operator::address(env).await?, &format!("-d {}", text(&server))).await?;
+        for number in 0..40 {
+            env.put(&format!("TenantBucket/item-{number}"), "{}").await?;
+        }
+        env.edit("TenantBucket/assets", "deletionPolicy: Delete").await?;
+        other.put_with("Tenant/odd", ONE, "suspend: true").await?;
+        other
+            .kubectl("patch tenants.tenantry.dev odd --subresource status --type merge -p")
+            .arg(r#"{"status": {"capacity": {"total": "1", "usedPercent": 999}}}"#)
+            .read()
+            .await?;
+        other.says("Tenant/odd", "InvalidSpec", "cannot read this resource").await?;
+        other.declare("TenantBucket/assets", "{}").await?;
+        env.says("TenantBucket/item-39", "TenantUnavailable", "").await?;
+
+        drop(cut);
+        env.kubectl("wait --for condition=Ready tenantry --all --timeout 5m").read().await?;
+        assert_eq!((app.get("assets/key").await?, env.events("DriftRepaired").await?), ("kept".into(), vec![]));
+        other.remove("Tenant/odd").await
+    });
+}
+
+#[test]
+fn the_metrics_endpoint_follows_its_tls_files() {
+    alone(async |env| {
+        let (system, ca, names) = (env.at(operator::NAMESPACE), Ca::new()?, ["metrics.test".to_owned()]);
+        let (clients, later_clients) = (Ca::new()?, Ca::new()?);
+        let first = ca.put(&system, "metrics", &names, 2090).await?;
+        system.put_secret("clients", &[("ca", &clients.pem)]).await?;
+        let values = "--set metrics.tls.secretName=metrics,metrics.tls.clientCA.secretKeyRef.name=clients,metrics.tls.clientCA.secretKeyRef.key=ca";
+        operator::reconfigure(values).await?;
+        let (address, pod) = (format!("{}:8080", operator::address(env).await?), operator::pods(env).await?.remove(0));
+        let scrape = async |issuer: &Ca, version, certificate: &str| {
+            let (own, key) = issuer.issue(&["scraper".into()], 2090)?;
+            let client = http(&ca.pem)?.resolve("metrics.test", address.parse()?).tls_version_max(version);
+            serves(
+                client.identity(reqwest::Identity::from_pem((own + &key).as_bytes())?),
+                "https://metrics.test:8080/metrics",
+                certificate,
+            )
+            .await
+        };
+        let (old, new) = (reqwest::tls::Version::TLS_1_2, reqwest::tls::Version::TLS_1_3);
+        assert!(scrape(&clients, old, &first).await? && scrape(&later_clients, new, &first).await.is_err());
+
+        system.patch("Secret/metrics", "stringData: {tls.crt: broken}").await?;
+        eventually("a report", async || Ok(operator::log(env).await?.contains("keeps its TLS settings"))).await?;
+        assert!(scrape(&clients, old, &first).await?);
+
+        let second = ca.put(&system, "metrics", &names, 2091).await?;
+        system.put_secret("clients", &[("ca", &later_clients.pem)]).await?;
+        operator::reconfigure(&format!("{values} --set-string metrics.tls.minVersion=1.3")).await?;
+        let applied = async || {
+            Ok(scrape(&later_clients, new, &second).await? && scrape(&later_clients, old, &second).await.is_err())
+        };
+        eventually("the new files", applied).await?;
+        let now = operator::pods(env).await?.remove(0);
+        assert_eq!(
+            [&now["metadata"]["uid"], &now["status"]["containerStatuses"][0]["restartCount"]],
+            [&pod["metadata"]["uid"], &json!(0)]
+        );
+        Ok(())
+    });
+}

@@ -1,0 +1,106 @@
+//! Adding and draining pools, and the layouts that would hide data.
+
+use futures::{StreamExt, TryStreamExt};
+
+use crate::prelude::*;
+
+const MAIN: &str = "{name: main, servers: 4, storage: {size: 1Gi}}";
+
+fn small(name: &str, more: &str) -> String {
+    format!("{{name: {name}, volumesPerServer: 4, storage: {{size: 1Gi}}, {more}}}")
+}
+
+#[test]
+fn a_tenant_expands_and_drains_its_first_pool() {
+    scenario(async |env| {
+        env.stack(FOUR, "").await?;
+        let (pods, writer) = (env.pods("store").await?, writer(env).await?);
+        let set = async |pools: &[&str]| env.edit(TENANT, &format!("pools: [{}]", pools.join(", "))).await;
+        set(&[MAIN, &small("typo", "nodeSelector: {nowhere: x}")]).await?;
+        env.says(TENANT, "ChangeHeld", "cannot be scheduled").await?;
+        set(&[MAIN]).await?;
+        env.gone("Pod/store-typo-0").await?;
+        env.gone("PVC/data0-store-typo-0").await?;
+        undisturbed(env, &pods).await?;
+
+        let more = small("more", "");
+        set(&[MAIN, &more]).await?;
+        assert_eq!(env.restarted("store", &pods).await?["status"]["drives"]["online"], 8);
+        let pods = env.pods("store").await?;
+        let refusals: [(&[&str], &str); 4] = [
+            (&[MAIN], "pool more"),
+            (&[MAIN, &small("renamed", "")], "holds data"),
+            (&[&more, MAIN], "keep the order"),
+            (&[&small("first", ""), MAIN, &more], "keep the order"),
+        ];
+        for (pools, message) in refusals {
+            set(pools).await?;
+            env.says(TENANT, "UnsafeChange", message).await?;
+        }
+        assert_eq!(env.pods("store").await?, pods);
+
+        set(&[&MAIN.replace("main,", "main, decommission: true,"), &more]).await?;
+        env.until(TENANT, "to drop the pool", |it| it["status"]["pools"][0]["state"] == "Decommissioned").await?;
+        env.gone("PVC/data0-store-main-3").await?;
+        set(&[&more]).await?;
+        assert_eq!(env.ready(TENANT).await?["status"]["drives"]["summary"], "4/4");
+        writer.finish().await.map(drop)
+    });
+}
+
+#[test]
+fn a_drain_can_be_cancelled_and_survives_a_restart() {
+    scenario(async |env| {
+        const OBJECTS: usize = 900;
+        let pools = |draining: bool| {
+            format!("pools: [{}, {}]", small("old", &format!("decommission: {draining}")), small("new", ""))
+        };
+        let app = env.stack(ONE, &format!("deletionPolicy: Retain, pools: [{}]", small("old", ""))).await?;
+        let put = async |number| app.put(&format!("assets/{number}"), "kept").await;
+        futures::stream::iter(0..OBJECTS).map(put).buffer_unordered(4).try_collect::<()>().await?;
+        env.edit(TENANT, &pools(false)).await?;
+        env.ready(TENANT).await?;
+
+        env.edit(TENANT, &pools(true)).await?;
+        env.says(TENANT, "Decommissioning", "pool old is draining").await?;
+        env.edit(TENANT, &pools(false)).await?;
+        env.event("DecommissionCancelled", "pool old").await?;
+        assert_eq!(env.ready(TENANT).await?["status"]["pools"][0]["state"], "Active");
+
+        env.edit(TENANT, &pools(true)).await?;
+        env.until(TENANT, "to show progress", |it| it["status"]["pools"][0]["objectsMoved"].is_u64()).await?;
+        env.kubectl("delete pods --all").read().await?;
+        // MinIO takes a drain up again three minutes after it starts.
+        env.until(TENANT, "to drop the pool", |it| it["status"]["pools"][0]["state"] == "Decommissioned").await?;
+        env.event("ClaimRetained", "data0-store-old-0").await?;
+        env.ready(TENANT).await?;
+        assert_eq!((app.list("assets").await?.len(), env.names("PVC").await?.len()), (OBJECTS, 8));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_layout_that_differs_from_the_volumes_is_refused_and_deletes_nothing() {
+    scenario(async |env| {
+        let app = env.stack(ONE, "deletionPolicy: Retain").await?;
+        app.put("assets/key", "kept").await?;
+        let pods = env.pods("store").await?;
+        env.edit(TENANT, &format!("pools: [{{name: main, storage: {{size: 1Gi}}}}, {}]", small("more", ""))).await?;
+        env.says(TENANT, "InvalidSpec", "single drive").await?;
+        assert_eq!(env.pods("store").await?, pods);
+        env.remove(TENANT).await?;
+
+        let others = [
+            ("subPath: other".to_owned(), "subPath"),
+            (format!("pools: [{MAIN}]"), "formatted with servers 1"),
+            (format!("pools: [{}]", small("renamed", "")), "pool main"),
+        ];
+        for (more, message) in others {
+            env.put_with(TENANT, ONE, &more).await?;
+            env.says(TENANT, "UnsafeChange", message).await?;
+            env.remove(TENANT).await?;
+            assert_eq!(env.names("PVC").await?, ["data0-store-main-0"]);
+        }
+        env.store("").await?.until_reads("assets/key", "kept").await
+    });
+}

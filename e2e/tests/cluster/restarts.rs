@@ -1,0 +1,134 @@
+//! Rolls, rollbacks and upgrades lose no acknowledged write.
+
+use crate::prelude::*;
+
+fn four_with(more: &str) -> String {
+    format!("pools: [{{name: main, servers: 4, storage: {{size: 1Gi}}, {more}}}]")
+}
+
+#[test]
+fn a_roll_takes_one_server_at_a_time_and_a_correction_frees_it() {
+    scenario(async |env| {
+        env.stack(FOUR, "").await?;
+        assert_eq!(env.get("PodDisruptionBudget/store-main").await?["spec"]["maxUnavailable"], 1);
+        let (pods, writer) = (env.pods("store").await?, writer(env).await?);
+        env.edit(TENANT, &four_with("nodeSelector: {nowhere: x}")).await?;
+        let stuck = env.says(TENANT, "Rolling", "store-main-3 cannot be scheduled").await?;
+        assert_eq!(condition(&stuck, "Available")["status"], "True");
+        assert_eq!(env.pods("store").await?[..3], pods[..3]);
+
+        env.edit(TENANT, &four_with("resources: {requests: {memory: 64Mi}}")).await?;
+        env.restarted("store", &pods).await?;
+        writer.finish().await?;
+        let restarts = env.events("ServersRestarted").await?;
+        let order: Vec<_> = restarts
+            .iter()
+            .filter_map(|note| note.strip_prefix("restarted store-main-")?.split(" for").next())
+            .collect();
+        assert_eq!(order, ["3", "3", "2", "1", "0"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn rollout_restart_works_and_a_single_server_can_be_evicted() {
+    scenario(async |env| {
+        env.store("").await?;
+        let pods = env.pods("store").await?;
+        env.kubectl("rollout restart statefulset/store-main").read().await?;
+        env.restarted("store", &pods).await?;
+        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "store-main-0"}});
+        let path = format!("/api/v1/namespaces/{}/pods/store-main-0/eviction", env.namespace);
+        cmd(&format!("kubectl create --raw {path} -f -")).input(eviction.to_string()).read().await?;
+        assert_eq!(env.events("ServersRestarted").await?.len(), 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_bad_configuration_is_rolled_back_and_not_tried_again() {
+    scenario(async |env| {
+        let app = env.stack(FOUR, "").await?;
+        let writer = writer(env).await?;
+        env.edit(TENANT, "rollbackAfter: 10s, env: [{name: MINIO_ERASURE_SET_DRIVE_COUNT, value: many}]").await?;
+        env.event("RolledBack", "FATAL").await?;
+        env.edit(TENANT, "rollbackAfter: 2m").await?;
+        let back =
+            |it: &Value| condition(it, "Stalled")["reason"] == "RolledBack" && it["status"]["drives"]["online"] == 4;
+        env.until(TENANT, "to serve again", back).await?;
+        eventually("a write", async || app.put("assets/key", "1").await.map(|()| true)).await?;
+        let pods = env.pods("store").await?;
+        env.edit(TENANT, "env: null").await?;
+        undisturbed(env, &pods).await?;
+        assert_eq!(env.events("ServersRestarted").await?.len(), 2);
+        writer.finish().await.map(drop)
+    });
+}
+
+#[test]
+fn an_upgrade_is_tried_first_and_a_downgrade_refused() {
+    scenario(async |env| {
+        let (old, new) = (image::minio(2024), image::minio(2025));
+        env.stack(FOUR, &format!("image: '{old}', imagePullPolicy: Never")).await?;
+        let (pods, writer) = (env.pods("store").await?, writer(env).await?);
+        for (image, fault) in [("localhost/absent:1", "does not pull"), (image::BUSYBOX, "does not start")] {
+            env.edit(TENANT, &format!("image: '{image}'")).await?;
+            env.says(TENANT, "ImageFailed", fault).await?;
+        }
+        assert_eq!(env.pods("store").await?, pods);
+        env.edit(TENANT, &format!("image: '{new}'")).await?;
+        assert!(text(&env.restarted("store", &pods).await?["status"]["version"]).starts_with("2025-01-20"));
+        writer.finish().await?;
+
+        let pods = env.pods("store").await?;
+        env.edit(TENANT, &format!("image: '{old}'")).await?;
+        env.says(TENANT, "DowngradeRefused", "2024-12-18").await?;
+        assert_eq!(env.pods("store").await?, pods);
+        env.edit(TENANT, "allowDowngrade: true").await?;
+        env.until(TENANT, "to take the old image", |it| it["status"]["image"] == old).await.map(drop)
+    });
+}
+
+#[test]
+fn a_restart_waits_for_the_oidc_provider() {
+    scenario(async |env| {
+        env.store("").await?;
+        let (pods, base) =
+            (env.pods("store").await?, format!("http://provider.{}.svc.cluster.local:8080", env.namespace));
+        let variables = format!(
+            "env: [{{name: MINIO_IDENTITY_OPENID_CONFIG_URL, value: '{base}/config'}}, {{name: MINIO_IDENTITY_OPENID_CLIENT_ID, value: minio}}]"
+        );
+        env.edit(TENANT, &variables).await?;
+        env.says(TENANT, "ChangeHeld", "OIDC provider").await?;
+        assert_eq!(env.pods("store").await?, pods);
+
+        // Without the hold, the server answers S3 calls but never gets as far as its console.
+        env.patch(
+            TENANT,
+            "{metadata: {annotations: {tenantry.dev/skip-provider-check: 'true'}}, spec: {console: {enabled: true}}}",
+        )
+        .await?;
+        env.restarted("store", &pods).await?;
+        let stuck = async || Ok(env.kubectl("logs store-main-0").read().await?.contains("Unable to initialize OpenID"));
+        eventually("the server's complaint", stuck).await?;
+        let console = format!("http://store-console.{}.svc.cluster.local:9001", env.namespace);
+        assert!(anonymous(&console).await.is_err());
+        env.patch(TENANT, "metadata: {annotations: null}").await?;
+        env.edit(TENANT, &variables.replace("value: minio", "value: second")).await?;
+        env.says(TENANT, "ChangeHeld", "OIDC provider").await?;
+
+        let config = json!({"issuer": base, "jwks_uri": format!("{base}/keys")});
+        env.apply("ConfigMap/provider", json!({"data": {"config": config.to_string(), "keys": "{\"keys\": []}"}}))
+            .await?;
+        let container = json!({
+            "name": "web", "image": image::BUSYBOX, "command": ["httpd", "-f", "-p", "8080", "-h", "/www"],
+            "volumeMounts": [{"name": "www", "mountPath": "/www"}], "securityContext": yaml(tenantry_e2e::harness::RESTRICTED)?,
+        });
+        let spec = json!({"containers": [container], "terminationGracePeriodSeconds": 0, "volumes": [{"name": "www", "configMap": {"name": "provider"}}]});
+        env.apply("Pod/provider", json!({"metadata": {"labels": {"app": "provider"}}, "spec": spec})).await?;
+        env.put("Service/provider", "{selector: {app: provider}, ports: [{port: 8080}]}").await?;
+        env.ready(TENANT).await?;
+        assert_eq!(live_variable(&env.root("store").await?, "MINIO_IDENTITY_OPENID_CLIENT_ID").await?, "second");
+        eventually("the console", async || Ok(anonymous(&console).await? == 200)).await
+    });
+}

@@ -1,0 +1,58 @@
+# Shortcuts only: each recipe is a cargo alias that works without just.
+
+# List the recipes
+default:
+    @just --list
+
+# Run the main job on the embedded cluster; --keep leaves it running
+demo *flags:
+    cargo demo {{ flags }}
+
+# Run every check and test
+test-all:
+    cargo test-all
+
+# Run the checks and unit tests that need no cluster
+lint:
+    cargo dev lint
+
+# Run the cluster tests whose names contain a filter, and keep the cluster
+test *filters:
+    cargo dev test --keep {{ filters }}
+
+# Start the embedded cluster, or update the operator in it
+up:
+    cargo dev up
+
+# Remove the embedded cluster
+down:
+    cargo dev down
+
+# Run kubectl on the embedded cluster
+kubectl *arguments:
+    cargo dev exec kubectl {{ arguments }}
+
+# Format the code, and write the CRDs, schemas, reference pages and plain manifest
+generate:
+    cargo fmt --all
+    cargo dev generate
+
+# Accept changed snapshots; read the diff before you commit
+snapshots:
+    INSTA_UPDATE=always cargo test --workspace
+
+# Write the operator's image archive
+image:
+    cargo dev image
+
+# Run the benchmarks
+bench *groups:
+    cargo dev bench {{ groups }}
+
+# Run the long fault test
+soak *flags:
+    cargo dev soak {{ flags }}
+
+# Run the parsers and the planner on new random inputs
+fuzz:
+    cargo dev fuzz
