@@ -2,9 +2,9 @@ FROM rust:1.95 AS build
 WORKDIR /src
 COPY . .
 RUN cargo build --release --locked --package tenantry
-# The binary, the libraries that it loads, and the public CAs for a Tenant's OIDC provider or certificate.
+# The binary and the libraries that it loads.
 RUN install -D target/release/tenantry /image/usr/bin/tenantry \
-    && cp --dereference --parents $(ldd target/release/tenantry | grep -o '/[^ ]*') /etc/ssl/certs/ca-certificates.crt /image
+    && cp --dereference --parents $(ldd target/release/tenantry | grep -o '/[^ ]*') /image
 
 FROM scratch
 COPY --from=build /image /

@@ -53,7 +53,7 @@ pub struct Count {
     /// How many there should be.
     #[schemars(with = "i32")]
     pub total: u32,
-    /// Both, as `3/4`.
+    /// `online` and `total`, as `3/4`.
     pub summary: String,
 }
 
@@ -84,7 +84,7 @@ pub struct PoolStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<i64>")]
     pub objects_moved: Option<u64>,
-    /// Their size, rounded down.
+    /// The size of the objects moved so far, rounded down.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_moved: Option<String>,
 }
