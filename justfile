@@ -56,3 +56,8 @@ soak *flags:
 # Run the parsers and the planner on new random inputs
 fuzz:
     cargo dev fuzz
+
+# Run the main job with a binary that cargo installs from this repository's last commit
+demo-installed:
+    cargo install --locked --git "file://$PWD" --root target/installed tenantry
+    cargo demo --binary target/installed/bin/tenantry

@@ -43,6 +43,10 @@ subjects:
 - apiGroups: [tenantry.dev]
   resources: [tenants/status, tenantbuckets/status, tenantusers/status, tenantgroups/status, tenantpolicies/status]
   verbs: [patch]
+# Lets a foreground deletion wait for the children.
+- apiGroups: [tenantry.dev]
+  resources: [tenants/finalizers, tenantusers/finalizers]
+  verbs: [update]
 # Follows the Secrets that resources name; writes credentials, certificates and the servers' configuration.
 # Server-side apply needs both create and patch, here and below.
 - apiGroups: [""]

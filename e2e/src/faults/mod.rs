@@ -98,7 +98,9 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
 
 impl World {
     async fn fault(&mut self) -> Result<String> {
-        let (env, lasting) = (self.scratch.clone(), Duration::from_millis(self.random.u64(500..4000)));
+        // Now and then, long enough for calls to time out and for the leader to give up.
+        let range = if self.random.u8(0..25) == 0 { 22_000..35_000 } else { 500..4000 };
+        let (env, lasting) = (self.scratch.clone(), Duration::from_millis(self.random.u64(range)));
         self.collect().await?;
         match self.random.u8(0..4) {
             0 => operator::kill(&env).await.map(|()| "killed the operator".into()),

@@ -56,6 +56,7 @@ impl Writer {
                 }
                 tokio::time::sleep(pause).await;
             }
+            written.longest_gap = written.longest_gap.max(last.elapsed());
             written
         });
         Ok(Self { env: env.clone(), user: user.into(), stop, task })

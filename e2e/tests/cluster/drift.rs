@@ -50,6 +50,10 @@ fn what_exists_is_adopted_and_a_loser_takes_over() {
     scenario(async |env| {
         let root = env.store("").await?;
         root.mc("admin user add t legacy legacy-secret").await?;
+        let exported = "{metadata: {finalizers: [tenantry.dev/cleanup]}, spec: {tenantRef: {name: store}}}";
+        env.apply("TenantUser/legacy", yaml(exported)?).await?;
+        env.says("TenantUser/legacy", "AdoptionRefused", "").await?;
+        env.remove("TenantUser/legacy").await?;
         env.put("TenantUser/legacy", "{}").await?;
         env.says("TenantUser/legacy", "AdoptionRefused", "credentials").await?;
         env.put_secret("legacy", &[("AWS_SECRET_ACCESS_KEY", "legacy-secret")]).await?;

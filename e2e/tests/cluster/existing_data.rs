@@ -13,9 +13,13 @@ fn a_rebuilt_cluster_waits_for_its_restored_claims() {
         let name = env.get(CLAIM).await?["spec"]["volumeName"].take();
         let volume = format!("PersistentVolume/{}", text(&name));
         env.edit(&volume, "persistentVolumeReclaimPolicy: Retain").await?;
+        let mut backup = env.get("Secret/store-state").await?;
+        backup["metadata"] =
+            json!({"labels": backup["metadata"]["labels"], "annotations": backup["metadata"]["annotations"]});
         env.remove(&format!("Namespace/{}", env.namespace)).await?;
 
         let env = &env.sibling("rebuilt").await?;
+        env.apply("Secret/store-state", backup).await?;
         let expecting = |id: &Value| format!("image: '{}', existingData: {{deploymentID: {id}}}", image::minio(2025));
         env.put_with(TENANT, ONE, &expecting(&json!("00000000-0000-0000-0000-000000000000"))).await?;
         env.says(TENANT, "WaitingForData", "does not exist").await?;

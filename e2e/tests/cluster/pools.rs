@@ -49,6 +49,22 @@ fn a_tenant_expands_and_drains_its_first_pool() {
 }
 
 #[test]
+fn a_pool_that_runs_but_never_joins_can_be_removed_again() {
+    scenario(async |env| {
+        let first = format!("pools: [{}]", small("old", ""));
+        let app = env.stack(ONE, &first).await?;
+        app.put("assets/key", "kept").await?;
+        let deaf = small("new", "podOverrides: {spec: {dnsPolicy: None, dnsConfig: {nameservers: [127.0.0.1]}}}");
+        env.edit(TENANT, &format!("pools: [{}, {deaf}]", small("old", ""))).await?;
+        env.event("ServersRestarted", "the pools").await?;
+        env.edit(TENANT, &first).await?;
+        env.ready(TENANT).await?;
+        env.gone("PVC/data0-store-new-0").await?;
+        app.until_reads("assets/key", "kept").await
+    });
+}
+
+#[test]
 fn a_drain_can_be_cancelled_and_survives_a_restart() {
     scenario(async |env| {
         const OBJECTS: usize = 900;

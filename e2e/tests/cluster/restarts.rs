@@ -19,7 +19,7 @@ fn a_roll_takes_one_server_at_a_time_and_a_correction_frees_it() {
 
         env.edit(TENANT, &four_with("resources: {requests: {memory: 64Mi}}")).await?;
         env.restarted("store", &pods).await?;
-        writer.finish().await?;
+        assert_eq!(writer.finish().await?.failures, [""; 0]);
         let restarts = env.events("ServersRestarted").await?;
         let order: Vec<_> = restarts
             .iter()
@@ -37,6 +37,9 @@ fn rollout_restart_works_and_a_single_server_can_be_evicted() {
         let pods = env.pods("store").await?;
         env.kubectl("rollout restart statefulset/store-main").read().await?;
         env.restarted("store", &pods).await?;
+        let pods = env.pods("store").await?;
+        env.edit(TENANT, "pools: [{name: main, storage: {size: 2Gi}}]").await?;
+        undisturbed(env, &pods).await?;
         let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "store-main-0"}});
         let path = format!("/api/v1/namespaces/{}/pods/store-main-0/eviction", env.namespace);
         cmd(&format!("kubectl create --raw {path} -f -")).input(eviction.to_string()).read().await?;
@@ -62,6 +65,27 @@ fn a_bad_configuration_is_rolled_back_and_not_tried_again() {
         undisturbed(env, &pods).await?;
         assert_eq!(env.events("ServersRestarted").await?.len(), 2);
         writer.finish().await.map(drop)
+    });
+}
+
+#[test]
+fn pods_that_cannot_be_made_or_pulled_are_rolled_back() {
+    scenario(async |env| {
+        let pool = |more: &str| format!("pools: [{{name: main, storage: {{size: 1Gi}}, {more}}}]");
+        let (modest, greedy) = ("resources: {requests: {memory: 64Mi}}", "resources: {requests: {memory: 2Gi}}");
+        let root = env.store(&pool(modest)).await?;
+        env.put("ResourceQuota/memory", "{hard: {requests.memory: 1Gi}}").await?;
+        let typo = format!(
+            "{modest}, podOverrides: {{spec: {{initContainers: [{{name: a, image: absent, imagePullPolicy: Never, {modest}, securityContext: {}}}]}}}}",
+            tenantry_e2e::harness::RESTRICTED
+        );
+        for (change, cause) in [(greedy, "exceeded quota"), (&typo, "\"absent\"")] {
+            env.edit(TENANT, &format!("rollbackAfter: 10s, {}", pool(change))).await?;
+            env.says(TENANT, "RolledBack", cause).await?;
+            env.edit(TENANT, "rollbackAfter: 2m").await?;
+            env.until(TENANT, "to serve", |it| condition(it, "Available")["status"] == "True").await?;
+        }
+        root.until_key_works(true).await
     });
 }
 

@@ -145,3 +145,53 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
         Ok(())
     });
 }
+
+#[test]
+fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
+    scenario(async |env| {
+        let (owner, reader) = (team(env, "a").await?, team(env, "b").await?);
+        let grant = |limits: &str| {
+            format!("selfService: [{{namespaces: [{}, {}], limits: {{{limits}}}}}]", owner.namespace, reader.namespace)
+        };
+        let hook = "notificationTargets: [{name: hook, webhook: {url: 'http://absent'}}]";
+        let root =
+            env.store(&format!("{hook}, {}", grant("anonymousAccess: true, notificationTargets: [hook]"))).await?;
+        let open = "anonymous: [{access: Read}], notifications: [{target: hook, events: ['s3:ObjectRemoved:*']}]";
+        let share = format!("sharedWith: [{{namespaces: [{}], access: Read}}]", reader.namespace);
+        let name = |bucket: &str| format!("{}--{bucket}", owner.namespace);
+        let is_open = async |bucket: &str| -> Result<[bool; 2]> {
+            let status = anonymous(&format!("{}/{}/key", root.endpoint, name(bucket))).await?;
+            Ok([status == 200, !root.client.notifications(&name(bucket)).await?.is_empty()])
+        };
+        for bucket in ["paused", "retained"] {
+            owner.declare(&format!("TenantBucket/{bucket}"), &guest(env, &format!("{open}, {share}"))).await?;
+            root.put(&format!("{}/key", name(bucket)), "1").await?;
+            assert_eq!(is_open(bucket).await?, [true, true]);
+        }
+        owner.remove("TenantBucket/retained").await?;
+        assert_eq!(is_open("retained").await?, [false, false]);
+        owner.edit("TenantBucket/paused", "suspend: true, anonymous: null, notifications: null").await?;
+        env.edit(TENANT, &grant("")).await?;
+        eventually("the bucket to close", async || Ok(is_open("paused").await? == [false, false])).await?;
+
+        reader.declare("TenantBucket/own", &guest(env, "")).await?;
+        let buckets = format!(
+            "buckets: [{{name: own, access: Read}}, {{name: paused, namespace: {}, access: Read}}]",
+            owner.namespace
+        );
+        reader.declare("TenantUser/app", &guest(env, &buckets)).await?;
+        reader.edit("TenantUser/app", "deletionPolicy: Retain").await?;
+        reader.says("TenantUser/app", "InvalidSpec", "").await?;
+        let app = reader.user("app").await?;
+        app.list(&name("paused")).await?;
+        owner.edit("TenantBucket/paused", "sharedWith: null").await?;
+        eventually("the share to end", async || Ok(app.list(&name("paused")).await.is_err())).await?;
+        app.list(&format!("{}--own", reader.namespace)).await?;
+
+        reader.put("TenantUser/twin", &guest(env, "userName: app, suspend: true")).await?;
+        reader.says("TenantUser/twin", "Suspended", "").await?;
+        reader.kubectl("delete tenantuser app --cascade=orphan").read().await?;
+        assert_eq!(root.client.user(&app.key.access_key).await?, None);
+        Ok(())
+    });
+}

@@ -150,8 +150,15 @@ fn the_console_and_monitoring_come_and_go() {
 #[test]
 fn hand_edits_are_undone_and_other_controllers_fields_stay() {
     scenario(async |env| {
-        let root = env.store("service: {type: NodePort, annotations: {ours: '1'}}").await?;
+        let root = env.store("service: {type: LoadBalancer, port: 80, externalTrafficPolicy: Local, loadBalancerSourceRanges: [10.0.0.0/8], annotations: {ours: '1'}}").await?;
         let (pods, service) = (env.pods("store").await?, env.get("Service/store").await?);
+        assert_eq!(
+            [&service["spec"]["externalTrafficPolicy"], &service["spec"]["loadBalancerSourceRanges"][0]],
+            ["Local", "10.0.0.0/8"]
+        );
+        env.edit(TENANT, "service: {port: 81, nodePort: 1}").await?;
+        assert_eq!(condition(&env.says(TENANT, "InvalidSpec", "nodePort").await?, "Available")["status"], "True");
+        env.edit(TENANT, "service: {port: 80, nodePort: null}").await?;
         env.apply("Service/store", yaml("metadata: {annotations: {balancer: theirs}}")?).await?;
         env.patch("Service/store", "spec: {selector: {extra: x}}").await?;
         env.patch("StatefulSet/store-main", "spec: {template: {spec: {nodeSelector: {extra: x}}}}").await?;

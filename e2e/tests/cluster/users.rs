@@ -134,6 +134,10 @@ fn a_policy_takes_what_people_paste_and_follows_its_config_map() {
         env.ready("TenantPolicy/pasted").await?;
         app.put("assets/key", "2").await?;
         denied(app.get("assets/key").await);
+        // The missing policy may hold a Deny.
+        env.edit("TenantUser/app", "policies: [pasted, absent], buckets: [{name: assets, access: Read}]").await?;
+        env.says("TenantUser/app", "ReferenceNotReady", "absent").await?;
+        denied(app.get("assets/key").await);
         env.put("TenantPolicy/readonly", "{buckets: [{name: assets, access: Write}]}").await?;
         env.says("TenantPolicy/readonly", "InvalidSpec", "built-in").await.map(drop)
     });
@@ -160,6 +164,9 @@ fn a_users_own_secret_is_followed_and_the_old_key_revoked() {
         set(&root.key.access_key, "secret-three").await?;
         env.says("TenantUser/app", "InvalidSpec", "root").await?;
         previous.until_key_works(true).await?;
+        env.delete("Secret/own").await?;
+        env.edit("TenantUser/app", "disabled: true").await?;
+        previous.until_key_works(false).await?;
         root.until_key_works(true).await
     });
 }

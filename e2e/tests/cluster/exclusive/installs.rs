@@ -31,6 +31,11 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
             operator::calls_since(mark)?.into_iter().partition(|call| call.ends_with(" 403"));
         assert!(forbidden.is_empty() && !allowed.is_empty(), "{forbidden:?}");
         assert_eq!(outside.get(TENANT).await?["status"]["observedGeneration"], -1);
+
+        env.remove(&format!("Namespace/{}", guest.namespace)).await?;
+        operator::kill(env).await?;
+        env.put("TenantBucket/later", "{}").await?;
+        env.says("TenantBucket/later", "TenantNotFound", "").await?;
         operator::reconfigure("").await
     });
 }

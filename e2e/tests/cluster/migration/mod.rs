@@ -46,7 +46,7 @@ async fn verify(root: &S3) -> Result<()> {
 }
 
 async fn migrated(env: &Env) -> Result<String> {
-    let dump = env.kubectl("get tenants.minio.min.io,secrets -o yaml").read().await?;
+    let dump = env.kubectl("get tenants.minio.min.io,secrets,services -o yaml").read().await?;
     let manifests = tenantry("migrate").input(dump).read().await?;
     assert_eq!(tenantry("migrate --from-cluster -n").arg(&env.namespace).read().await?, manifests);
     Ok(manifests)

@@ -29,6 +29,12 @@ pub enum ServiceType {
     LoadBalancer,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum TrafficPolicy {
+    Cluster,
+    Local,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ServiceShape {
@@ -50,6 +56,13 @@ pub struct ServiceShape {
     /// The load balancer implementation, for `LoadBalancer`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub load_balancer_class: Option<String>,
+    /// The networks that may use a `LoadBalancer`, such as `10.0.0.0/8`. Unset: all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "set"))]
+    pub load_balancer_source_ranges: Vec<String>,
+    /// `Local` keeps the addresses of clients, for `NodePort` and `LoadBalancer`. Unset: `Cluster`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_traffic_policy: Option<TrafficPolicy>,
     /// Labels for the Service.
     #[serde(default, skip_serializing_if = "StringMap::is_empty")]
     pub labels: StringMap,

@@ -135,20 +135,22 @@ fn pool(found: &mut Findings, path: &str, pool: &Pool) {
     super::contents::size(found, &format!("{path}.storage.size"), pool.storage.size.as_ref());
     let tiny = pool.storage.size.as_ref().and_then(units::bytes).is_some_and(|size| (1..1 << 20).contains(&size));
     found.add_if(tiny, format!("{path}.storage.size"), "this is a number of bytes; add a unit, as in 10Gi");
+    for (side, all) in pool.resources.iter().flat_map(|it| [("requests", &it.requests), ("limits", &it.limits)]) {
+        for (name, _) in all.iter().flatten().filter(|(_, amount)| units::bytes(amount).is_none()) {
+            found.add(format!("{path}.resources.{side}.{name}"), "this is no quantity; write it as 500m, 2 or 4Gi");
+        }
+    }
     if let Some(overrides) = &pool.pod_overrides {
         pod_overrides(found, &format!("{path}.podOverrides"), overrides);
     }
 }
 
 fn pod_overrides(found: &mut Findings, path: &str, overrides: &Value) {
-    for key in overrides.as_object().into_iter().flat_map(|fields| fields.keys()) {
-        let unknown = key != "metadata" && key != "spec";
-        found.add_if(unknown, format!("{path}.{key}"), "a pod template has only metadata and spec; nest it in one");
-    }
     let template: PodTemplateSpec = match serde_json::from_value(overrides.clone()) {
         Ok(template) => template,
         Err(error) => return found.add(path, format!("this is not part of a pod template: {error}")),
     };
+    unknown_fields(found, path, overrides, &serde_json::json!(template));
     let metadata = template.metadata.unwrap_or_default();
     let mut keys = metadata.labels.iter().chain(&metadata.annotations).flat_map(|map| map.keys());
     let reserved = keys.any(|key| key.starts_with("tenantry.dev/") || key == crate::keys::MANAGED_BY);
@@ -172,10 +174,48 @@ fn pod_overrides(found: &mut Findings, path: &str, overrides: &Value) {
 }
 
 fn service(found: &mut Findings, path: &str, shape: &ServiceShape) {
-    let stray_port = shape.node_port.is_some() && shape.type_ == ServiceType::ClusterIP;
-    found.add_if(stray_port, format!("{path}.nodePort"), "this needs type NodePort or LoadBalancer");
-    let stray_class = shape.load_balancer_class.is_some() && shape.type_ != ServiceType::LoadBalancer;
-    found.add_if(stray_class, format!("{path}.loadBalancerClass"), "this needs type LoadBalancer");
+    let outward =
+        [("nodePort", shape.node_port.is_some()), ("externalTrafficPolicy", shape.external_traffic_policy.is_some())];
+    for (field, given) in outward {
+        found.add_if(
+            given && shape.type_ == ServiceType::ClusterIP,
+            format!("{path}.{field}"),
+            "this needs type NodePort or LoadBalancer",
+        );
+    }
+    let ranges = &shape.load_balancer_source_ranges;
+    for (field, given) in
+        [("loadBalancerClass", shape.load_balancer_class.is_some()), ("loadBalancerSourceRanges", !ranges.is_empty())]
+    {
+        found.add_if(
+            given && shape.type_ != ServiceType::LoadBalancer,
+            format!("{path}.{field}"),
+            "this needs type LoadBalancer",
+        );
+    }
+    for range in ranges.iter().filter(|range| range.parse::<ipnet::IpNet>().is_err()) {
+        found.add(
+            format!("{path}.loadBalancerSourceRanges"),
+            format!("{range:?} is no network; write it as 10.0.0.0/8"),
+        );
+    }
+}
+
+/// Names the fields of `written` that were lost on the way to `read`.
+fn unknown_fields(found: &mut Findings, path: &str, written: &Value, read: &Value) {
+    for (index, item) in written.as_array().into_iter().flatten().enumerate() {
+        unknown_fields(found, &format!("{path}[{index}]"), item, &read[index]);
+    }
+    for (key, field) in
+        written.as_object().into_iter().flatten().filter(|(key, field)| *key != "$patch" && !field.is_null())
+    {
+        match read.get(key) {
+            Some(known) => unknown_fields(found, &format!("{path}.{key}"), field, known),
+            None => {
+                found.add(format!("{path}.{key}"), "a pod template has no such field; correct its name or its place")
+            }
+        }
+    }
 }
 
 fn generated_tls(found: &mut Findings, generate: &GeneratedTls) {

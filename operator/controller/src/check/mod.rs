@@ -44,6 +44,11 @@ pub fn finding(path: impl Into<String>, message: impl Into<String>) -> Finding {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (documents, unreadable) = input::read(&arguments.paths);
+    // As when the command before the pipe has failed.
+    anyhow::ensure!(
+        !documents.is_empty() || !unreadable.is_empty(),
+        "the input holds no manifests; check the paths, or the command that feeds it"
+    );
     let (resources, mut lines) = check(&documents);
     lines.splice(0..0, unreadable.iter().map(|fault| (Level::Error, fault.to_string())));
     lines.iter().try_for_each(|(_, line)| writeln!(std::io::stdout(), "{line}"))?;
@@ -85,7 +90,9 @@ impl Checker {
     /// Other projects have a `Tenant` too, but a near miss of our group is a misspelling.
     fn concerns(&self, document: &Document) -> bool {
         let only_ours = document.kind() != "Tenant" && self.schemas.iter().any(|(kind, _)| kind == document.kind());
-        only_ours || strsim::levenshtein(document.text("/apiVersion").split('/').next().unwrap_or_default(), GROUP) <= 2
+        let group = document.text("/apiVersion").split('/').next().unwrap_or_default();
+        let unversioned = document.kind() == "Tenant" && document.group().is_empty();
+        only_ours || unversioned || group.contains("tenantry") || strsim::levenshtein(group, GROUP) <= 2
     }
 
     /// In the order of a real apply: the schema, its rules, and then the operator.

@@ -9,6 +9,9 @@ use tenantry_api::validate::Finding;
 
 use super::finding;
 
+/// Fields that turn something on by being there.
+const SWITCHES: [&str; 4] = ["existingData", "generate", "objectLock", "encryption"];
+
 thread_local! {
     static PATTERNS: RefCell<HashMap<String, Option<Regex>>> = RefCell::default();
 }
@@ -95,6 +98,12 @@ impl Walk {
         fields.retain(|key, field| {
             if !known.contains_key(key) {
                 self.found.push(finding(inner(key), unknown_field(key, known)));
+            }
+            if field.is_null() && known.contains_key(key) && SWITCHES.contains(&key.as_str()) {
+                self.found.push(finding(
+                    inner(key),
+                    format!("with no value this is dropped; write {key}: {{}}, or remove it"),
+                ));
             }
             known.contains_key(key) && !field.is_null()
         });

@@ -19,6 +19,7 @@ metadata: {name: store}
 spec:
   deletionPolcy: Delete
   existingData: {}
+  tls: {generate: }
   configuration: {secretName: absent}
   pools:
     - name: main

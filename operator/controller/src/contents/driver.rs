@@ -10,7 +10,7 @@ use tenantry_api::{Problem, Reason, Tenant, keys};
 use super::site::Site;
 use super::{Content, grant};
 use crate::runtime::claims::Claim;
-use crate::runtime::error::{Error, Result, failed_to};
+use crate::runtime::error::{Error, Result, caught, failed_to};
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
@@ -35,6 +35,12 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
                 object.withdraw(&mut Site::open(pass, object, tenant.clone(), granted)?).await?;
             }
             return Err(refusal.into());
+        }
+        if object.ownership().is_some()
+            && (object.declaration().suspend || !object.validate().0.is_empty())
+            && let Ok(mut site) = caught(Site::open(pass, object, tenant.clone(), granted.clone()))?
+        {
+            object.confine(&mut site).await?;
         }
     }
     if object.declaration().suspend {
@@ -87,28 +93,36 @@ pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant
 }
 
 pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Problem> {
-    // Only a holder has the finalizer, and it leaves everything to a resource that wants the name next.
-    if pass.has_finalizer(keys::FINALIZER) && pass.annotation(ORPHANED).is_none() && !has_successor(object, pass) {
-        if let Some(tenant) = living_tenant(pass, &object.tenant_key()).await? {
-            let granted = match object.placement().guest() {
-                Some(namespace) => grant::find(pass, &tenant, namespace).await?,
-                None => None,
-            };
-            if object.deletes(object.ownership(), granted.as_ref()) {
-                pass.confirm_current().await?;
-                let mut site = Site::open(pass, object, tenant, granted).map_err(|error| match error {
-                    Error::Problem(outage) => Reason::Deleting
-                        .because(format!("the cleanup waits, since {outage}; deletionPolicy Retain lets go at once"))
-                        .into(),
-                    Error::Stale => Error::Stale,
-                })?;
-                object.clean_up(&mut site).await?;
-            }
-        }
-        object.release(pass).await;
+    // A manifest can bring the finalizer along, so it does not prove that the name was ever this resource's.
+    if pass.has_finalizer(keys::FINALIZER) && (object.ownership().is_some() || object.validate().0.is_empty()) {
+        clean_up(object, pass).await?;
     }
     pass.set_finalizer(false).await?;
     Ok(Reason::Deleting.because("nothing is left to clean up"))
+}
+
+async fn clean_up<K: Content>(object: &K, pass: &mut Pass) -> Result<()> {
+    // A guest's key must never stay in force with no resource through which the grant could end it.
+    let guest_identity = object.placement().guest().is_some() && K::KIND != Kind::TenantBucket;
+    let succeeded = has_successor(object, pass);
+    if !guest_identity && (succeeded || pass.annotation(ORPHANED).is_some()) {
+        return Ok(());
+    }
+    if let Some(tenant) = living_tenant(pass, &object.tenant_key()).await? {
+        let granted = match object.placement().guest() {
+            Some(namespace) => grant::find(pass, &tenant, namespace).await?,
+            None => None,
+        };
+        if object.deletes(object.ownership(), granted.as_ref()) && (!succeeded || object.ownership().is_some()) {
+            pass.confirm_current().await?;
+            let mut site = caught(Site::open(pass, object, tenant, granted))?.map_err(|outage| {
+                let way_out = if guest_identity { "" } else { "; deletionPolicy Retain lets go at once" };
+                Reason::Deleting.because(format!("the cleanup waits, since {outage}{way_out}"))
+            })?;
+            object.clean_up(&mut site).await?;
+        }
+    }
+    object.release(pass).await
 }
 
 fn has_successor<K: Content>(object: &K, pass: &mut Pass) -> bool {

@@ -75,7 +75,7 @@ pub async fn admit_bucket(site: &mut Site<'_>, exists: bool, quota: Option<u64>)
 }
 
 /// The namespace that a name in MinIO belongs to. A namespace may contain `--`, and the rest may not.
-fn owner(name: &str) -> Option<&str> {
+pub fn owner(name: &str) -> Option<&str> {
     name.rsplit_once("--").map(|(namespace, _)| namespace)
 }
 

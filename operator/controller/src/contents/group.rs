@@ -79,7 +79,8 @@ impl Content for TenantGroup {
         }
         let (live, mut wanted) = (live.unwrap_or_default(), rights.policies.clone());
         if !rights.statements.is_empty() {
-            site.keep_generated_policy(&generated, &policy::document(rights.statements.clone())).await?;
+            let statements = rights.grantable(site, &generated).await?;
+            site.keep_generated_policy(&generated, &super::policy::document(statements)).await?;
             wanted.insert(generated.clone());
         }
         let wanted = rights.attachable(wanted, &live.policies);
@@ -99,6 +100,10 @@ impl Content for TenantGroup {
 
     fn deletes(&self, ownership: Option<Ownership>, _: Option<&Grant>) -> bool {
         deletes_identity(self.spec.deletion_policy, ownership, &self.placement())
+    }
+
+    async fn confine(&self, site: &mut Site<'_>) -> Result<()> {
+        super::rights::drop_lost_shares(site, &generated_policy(&site.name), &self.spec.buckets).await
     }
 
     async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {

@@ -63,9 +63,14 @@ pub trait Content:
 
     fn clean_up(&self, site: &mut Site) -> impl Future<Output = Result<()>> + Send;
 
-    /// Tidies up outside its Tenant as the resource goes. Never waited for.
-    fn release(&self, _: &mut Pass) -> impl Future<Output = ()> + Send {
-        async {}
+    /// Ends what must not go on untended once the resource is gone. A Tenant that is down is not waited for.
+    fn release(&self, _: &mut Pass) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// For a guest that is suspended or invalid: takes away what others have stopped allowing.
+    fn confine(&self, _: &mut Site) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
     }
 
     /// Whether a grant's limits allow this spec at all.
@@ -104,7 +109,7 @@ pub trait Content:
 
 /// Unset, the policy deletes what the operator created. A guest's users and groups never outlive their resource.
 fn deletes_identity(policy: Option<DeletionPolicy>, ownership: Option<Ownership>, place: &Placement) -> bool {
-    policy.map_or(ownership != Some(Ownership::Adopted) || place.guest().is_some(), |it| it == DeletionPolicy::Delete)
+    place.guest().is_some() || policy.map_or(ownership != Some(Ownership::Adopted), |it| it == DeletionPolicy::Delete)
 }
 
 impl<K: Content> Managed for K {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tenantry_api::access::{self, BucketAccess};
 use tenantry_api::bucket::Share;
-use tenantry_api::policy::BUILT_IN;
+use tenantry_api::policy::{self, BUILT_IN};
 use tenantry_api::{Problem, Reason, TenantBucket, TenantGroup, TenantPolicy, condition};
 
 use super::Content;
@@ -63,9 +63,55 @@ impl Rights {
         wanted
     }
 
+    /// The statements for the policy `name`. While a policy or group is missing, nothing is added to what it has.
+    pub async fn grantable(&self, site: &Site<'_>, name: &str) -> crate::runtime::error::Result<Vec<Value>> {
+        if !self.incomplete {
+            return Ok(self.statements.clone());
+        }
+        let live = site.client().policy(name).await?.unwrap_or_default();
+        Ok(narrowed(&self.statements, statements_of(&live), |_| false))
+    }
+
     pub fn into_result(self) -> Result<(), Problem> {
         self.unresolved.map_or(Ok(()), Err)
     }
+}
+
+fn statements_of(document: &Value) -> &[Value] {
+    document["Statement"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// `statements` with only the resources that are `exempt`, or for which `limit` has the same rule.
+fn narrowed(statements: &[Value], limit: &[Value], exempt: impl Fn(&str) -> bool) -> Vec<Value> {
+    let rule = |statement: &Value| {
+        policy::canonical(&json!({"Statement": {"Action": statement["Action"], "Condition": statement["Condition"]}}))
+    };
+    let narrow = |statement: &Value| {
+        let Some(resources) = statement["Resource"].as_array() else { return Some(statement.clone()) };
+        let twins = limit.iter().filter(|other| rule(other) == rule(statement));
+        let allowed: Vec<&Value> = twins.filter_map(|other| other["Resource"].as_array()).flatten().collect();
+        let kept: Vec<_> =
+            resources.iter().filter(|it| allowed.contains(it) || it.as_str().is_some_and(&exempt)).collect();
+        let mut statement = statement.clone();
+        statement["Resource"] = json!(kept);
+        (!kept.is_empty()).then_some(statement)
+    };
+    statements.iter().filter_map(narrow).collect()
+}
+
+/// Takes out of a guest's generated policy the buckets of other namespaces that are no longer shared with it.
+pub async fn drop_lost_shares(
+    site: &mut Site<'_>,
+    name: &str,
+    buckets: &[BucketAccess],
+) -> crate::runtime::error::Result<()> {
+    let (shared, own) = (Rights::resolve(site, buckets, &[], &[]).statements, site.pass.key().namespace.clone());
+    let Some(live) = site.client().policy(name).await? else { return Ok(()) };
+    let is_own = |arn: &str| {
+        arn.trim_start_matches("arn:aws:s3:::").split('/').next().and_then(super::grant::owner) == Some(&own)
+    };
+    let kept = super::policy::document(narrowed(statements_of(&live), &shared, is_own));
+    site.keep_generated_policy(name, &kept).await
 }
 
 /// Statements that differ only in their resources become one, since MinIO takes 20 KiB at most.
@@ -123,7 +169,6 @@ pub fn referent<K: Content>(pass: &mut Pass, key: &Key) -> Result<(Arc<K>, Strin
 #[cfg(test)]
 mod tests {
     use tenantry_api::access::Access;
-    use tenantry_api::policy;
 
     use super::*;
 

@@ -136,10 +136,14 @@ impl Drop for Site<'_> {
 
 /// A document that MinIO stored unreadably reads as an empty one, so that it is replaced.
 pub async fn stored_policy(client: &Client, name: &str) -> Result<Option<Value>> {
-    match client.policy(name).await {
-        Err(error) if error.code() == "InternalError" => Ok(Some(Value::Null)),
-        other => Ok(other?),
+    // Twice, since a passing fault has the same code.
+    for _ in 0..2 {
+        match client.policy(name).await {
+            Err(error) if error.code() == "InternalError" => {}
+            other => return Ok(other?),
+        }
     }
+    Ok(Some(Value::Null))
 }
 
 pub fn mark_created(ownership: &mut Option<Ownership>) {

@@ -133,16 +133,7 @@ pub fn parse(file: &str, bytes: &[u8]) -> Result<Vec<Document>, Unreadable> {
     for piece in pieces(&text) {
         let nodes = parse_yaml(piece).map_err(|error| {
             let line = lines_before + error.location().map_or(1, |at| at.line());
-            let cause = error.to_string();
-            fault(
-                line,
-                match cause.contains("budget") || cause.contains("limit") {
-                    true => format!(
-                        "it is past {MAX_DEPTH} levels or {MAX_NODES} values, aliases expanded; split it ({cause})"
-                    ),
-                    false => format!("it is not YAML or JSON: {cause}; correct that line"),
-                },
-            )
+            fault(line, explain(&error))
         })?;
         for node in nodes.into_iter().flat_map(node::objects) {
             documents.push(Document { file: file.into(), value: node.value.to_json(), node: Some(node), lines_before });
@@ -165,6 +156,18 @@ fn parse_yaml(text: &str) -> Result<Vec<Spanned<Node>>, serde_saphyr::Error> {
     // A snippet could quote a Secret.
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, legacy_octal_numbers: true };
     serde_saphyr::from_str_multiple_with_options(text, options)
+}
+
+fn explain(error: &serde_saphyr::Error) -> String {
+    let cause = error.to_string();
+    if matches!(error, serde_saphyr::Error::DuplicateMappingKey { .. }) {
+        "this key is given twice; keep one".into()
+    } else if cause.contains("budget") || cause.contains("limit") {
+        // Inside an alias, the library keeps only the text of such an error.
+        format!("it is past {MAX_DEPTH} levels or {MAX_NODES} values, aliases expanded; split it ({cause})")
+    } else {
+        format!("it is not YAML or JSON: {cause}; correct that line")
+    }
 }
 
 /// PowerShell writes UTF-16 when output is redirected.
@@ -232,6 +235,7 @@ mod tests {
             (format!("a0: &a0 x\n{doubling}"), "aliases expanded"),
             (" ".repeat((32 << 20) + 1), "32 MiB"),
             ("a: b\npassword: \"hunter2\n".into(), "not YAML"),
+            ("limits: 1\nlimits: hunter2".into(), "f:2: error: this key is given twice"),
         ];
         for (text, expected) in cases {
             let message = parse("f", text.as_bytes()).err().unwrap().to_string();

@@ -24,6 +24,7 @@ pub async fn read(namespace: Option<&str>) -> Result<Vec<Document>> {
         api(super::OLD_GROUP, "v2", "Tenant"),
         api("sts.min.io", "v1beta1", "PolicyBinding"),
         api("apps", "v1", "StatefulSet"),
+        api("", "v1", "Service"),
     ] {
         let listed = unless_gone(api.list(&ListParams::default()).await)
             .with_context(|| format!("cannot list {}", resource.plural))?;

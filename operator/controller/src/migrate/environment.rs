@@ -77,6 +77,13 @@ fn configuration(draft: &mut Draft, spec: &mut Value) -> Variables {
         draft.say(Level::Error, PATH, format!("Secret {name}: {fault}"));
         Variables::new()
     });
+    if !["MINIO_ROOT_PASSWORD", "MINIO_SECRET_KEY"].iter().any(|name| ours.contains_key(*name)) {
+        draft.say(
+            Level::Error,
+            PATH,
+            format!("Secret {name} has no root credentials, so root would get new ones; add those in force"),
+        );
+    }
     let old = as_the_old_sidecar_read(&String::from_utf8_lossy(&bytes));
     for (variable, value) in &ours {
         if let Some(fault) = validate::forbidden_variable(variable, Some(value)) {

@@ -130,7 +130,8 @@ fn image(draft: &mut Draft) -> String {
 /// What would make the data unreadable, or lock clients out.
 fn blockers(draft: &mut Draft, variables: &environment::Variables) {
     if !draft::is_blank(&draft.take("spec.kes")) {
-        match ["MINIO_KMS_KES_ENDPOINT", "MINIO_KMS_KES_KEY_NAME"].iter().all(|name| variables.contains_key(*name)) {
+        let has = |names: &[&str]| names.iter().all(|name| variables.contains_key(&format!("MINIO_KMS_KES_{name}")));
+        match has(&["ENDPOINT", "KEY_NAME"]) && (has(&["API_KEY"]) || has(&["CERT_FILE", "KEY_FILE"])) {
             true => draft.say(
                 Level::Warning,
                 "spec.kes",
@@ -143,6 +144,21 @@ fn blockers(draft: &mut Draft, variables: &environment::Variables) {
                  MINIO_KMS_KES_ENDPOINT, MINIO_KMS_KES_KEY_NAME and the client's identity in spec.env",
             ),
         }
+    }
+    for (name, _) in variables.iter().filter(|(_, value)| value.starts_with("/tmp/certs")) {
+        let fix = "mount that file elsewhere with additionalVolumes, and point the variable there";
+        draft.say(
+            Level::Error,
+            "spec.env",
+            format!("{name} points into /tmp/certs, which only the old operator filled; {fix}"),
+        );
+    }
+    if !draft::is_blank(&draft.take("spec.credsSecret")) {
+        draft.say(
+            Level::Error,
+            "spec.credsSecret",
+            "root would get a new password; move these credentials into config.env",
+        );
     }
     let features = [
         ("spec.features.bucketDNS", "Tenantry makes no Service for each bucket; move clients to path-style addresses"),

@@ -36,6 +36,20 @@ fn service(draft: &mut Draft, which: &str, (scheme, port): (&str, u16)) -> Value
     if draft.take(&format!("spec.exposeServices.{which}")) == true {
         service["type"] = json!("LoadBalancer");
     }
+    let name = if which == "minio" { which.into() } else { format!("{}-{which}", draft.source.name()) };
+    // The old operator kept what people set on its Services by hand.
+    if let Some(live) = draft.related("Service").find(|live| live.name() == name).map(|live| &live.value["spec"]) {
+        if live["type"] == "NodePort" || live["type"] == "LoadBalancer" {
+            for field in ["type", "loadBalancerClass", "loadBalancerSourceRanges", "externalTrafficPolicy"] {
+                set(&mut service, field, live[field].clone());
+            }
+            set(&mut service, "nodePort", live["ports"][0]["nodePort"].clone());
+        }
+        for field in ["loadBalancerIP", "externalIPs"].into_iter().filter(|field| !live[field].is_null()) {
+            let fix = "ask your load balancer for the address through an annotation";
+            draft.say(Level::Warning, "spec.exposeServices", format!("Service {name} will lose its {field}; {fix}"));
+        }
+    }
     set(&mut service, "labels", draft.take(&format!("spec.serviceMetadata.{which}ServiceLabels")));
     set(&mut service, "annotations", draft.take(&format!("spec.serviceMetadata.{which}ServiceAnnotations")));
     service

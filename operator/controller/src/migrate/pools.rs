@@ -49,6 +49,10 @@ fn pool(draft: &mut Draft, index: usize, path: &str, mut overrides: Overrides) -
             path,
             "this pool's files belong to root, so it keeps running as root; chown them to change that",
         );
+    } else if container.is_null() && context.is_object() && context["runAsUser"].is_null() {
+        // The old container had these by default.
+        context["runAsUser"] = json!(1000);
+        context["runAsGroup"] = json!(context["runAsGroup"].as_i64().unwrap_or(1000));
     } else if container.is_null() && context["runAsUser"].as_i64().is_some_and(|user| user != 1000) {
         let message = "the old container may have run as user 1000 all the same; check who owns the files";
         draft.say(Level::Warning, &at("securityContext.runAsUser"), message);

@@ -13,7 +13,7 @@ fn plain(more: &str, config: &str) -> String {
         "{{apiVersion: minio.min.io/v2, kind: Tenant, metadata: {{name: t}}, \
          spec: {{image: 'minio:1', configuration: {{name: c}}, requestAutoCert: false, pools: [{pool}], {more}}}}}\n---\n\
          {{apiVersion: v1, kind: Secret, metadata: {{name: c}}, stringData: {{config.env: {}}}}}",
-        json!(config)
+        json!(format!("export MINIO_ROOT_USER=admin\nexport MINIO_ROOT_PASSWORD=password\n{config}"))
     )
 }
 
@@ -34,12 +34,26 @@ fn the_plain_form_keeps_its_empty_claim_name_and_sub_path() {
 }
 
 #[test]
+fn the_user_that_ran_and_the_live_service_are_kept() {
+    let live = "\n---\n{kind: Service, metadata: {name: minio}, spec: {type: NodePort, ports: [{nodePort: 30900}]}}";
+    let (manifests, _) =
+        migrate(&(plain("", "").replace("servers: 4", "servers: 4, securityContext: {fsGroup: 7}") + live));
+    let spec = &manifests[0]["spec"];
+    assert_eq!(spec["pools"][0]["securityContext"], json!({"fsGroup": 7, "runAsUser": 1000, "runAsGroup": 1000}));
+    assert_eq!(spec["additionalServices"][0]["nodePort"], 30900);
+}
+
+#[test]
 fn what_would_strand_data_or_clients_is_an_error_until_dealt_with() {
-    let own_kes = "export MINIO_KMS_KES_ENDPOINT=https://kes\nexport MINIO_KMS_KES_KEY_NAME=k";
+    let own_kes =
+        "export MINIO_KMS_KES_ENDPOINT=https://kes\nexport MINIO_KMS_KES_KEY_NAME=k\nexport MINIO_KMS_KES_API_KEY=a";
     let binding = "\n---\n{apiVersion: sts.min.io/v1beta1, kind: PolicyBinding, metadata: {name: b}}";
     let cases = [
         (plain("kes: {replicas: 2}", ""), true),
         (plain("kes: {replicas: 2}", own_kes), false),
+        (plain("kes: {replicas: 2}", &own_kes.replace("API_KEY", "OTHER")), true),
+        (plain("", "export MINIO_KMS_KES_CERT_FILE=/tmp/certs/client.crt"), true),
+        (plain("", "").replace("MINIO_ROOT_PASSWORD", "OTHER"), true),
         (plain("features: {bucketDNS: true}", ""), true),
         (plain("features: {bucketDNS: false}", ""), false),
         (plain("", "") + binding, true),

@@ -173,7 +173,7 @@ impl Pass {
             .manifest();
         if !child.outlives_owner {
             let (kind, name, uid) = (self.kind().to_string(), &*self.key().name, self.uid());
-            manifest["metadata"]["ownerReferences"] = json!([{"apiVersion": tenantry_api::API_VERSION, "kind": kind, "name": name, "uid": uid, "controller": true}]);
+            manifest["metadata"]["ownerReferences"] = json!([{"apiVersion": tenantry_api::API_VERSION, "kind": kind, "name": name, "uid": uid, "controller": true, "blockOwnerDeletion": true}]);
         }
         let (slot, wanted) = (fingerprint(&(&child.resource.kind, &child.name)), fingerprint(&manifest));
         let stamp = |meta: &ObjectMeta| fingerprint(&(wanted, &meta.resource_version));

@@ -34,7 +34,11 @@ fn winner(claimants: &[Claimant]) -> Option<&Claimant> {
 }
 
 #[derive(Default)]
-pub struct Claims(Mutex<Index>);
+pub struct Claims {
+    index: Mutex<Index>,
+    /// For each Tenant, the resources whose status says that they hold a name.
+    held: Mutex<HashMap<Key, usize>>,
+}
 
 /// By Tenant, then by kind and name.
 type Index = HashMap<Key, HashMap<(Kind, String), Vec<Claimant>>>;
@@ -42,7 +46,12 @@ type Index = HashMap<Key, HashMap<(Kind, String), Vec<Claimant>>>;
 impl Claims {
     /// Follows one resource from `old` to `new`.
     pub fn update(&self, old: Option<&Claimant>, mut new: Option<Claimant>) {
-        let mut index = self.0.lock();
+        for (holder, change) in [(old, -1), (new.as_ref(), 1)] {
+            let (mut held, Some(holder)) = (self.held.lock(), holder.filter(|it| it.holds)) else { continue };
+            let count = held.remove(&holder.claim.tenant).unwrap_or_default().saturating_add_signed(change);
+            held.extend((count > 0).then(|| (holder.claim.tenant.clone(), count)));
+        }
+        let mut index = self.index.lock();
         if let Some(old) = old {
             let was = remove(&mut index, &old.claim, &old.resource);
             // An election counts at once; the status that records it arrives later.
@@ -59,7 +68,7 @@ impl Claims {
 
     /// Gives `resource` the name, or says which resource has it. `None` means that the index has not seen it yet.
     pub fn elect(&self, claim: &Claim, resource: &Key) -> Option<Result<(), Key>> {
-        let mut index = self.0.lock();
+        let mut index = self.index.lock();
         let claimants = index.get_mut(&claim.tenant)?.get_mut(&(claim.kind, claim.name.clone()))?;
         let position = claimants.iter().position(|each| each.resource == *resource)?;
         let winner = winner(claimants)?.resource.clone();
@@ -68,7 +77,7 @@ impl Claims {
     }
 
     pub fn claimants(&self, claim: &Claim) -> Vec<Claimant> {
-        let index = self.0.lock();
+        let index = self.index.lock();
         index
             .get(&claim.tenant)
             .and_then(|names| names.get(&(claim.kind, claim.name.clone())))
@@ -76,14 +85,14 @@ impl Claims {
             .unwrap_or_default()
     }
 
-    /// How many names are claimed in a Tenant.
+    /// How many names are held in a Tenant. Refused resources do not count, or strangers could slow its drift checks.
     pub fn count(&self, tenant: &Key) -> usize {
-        self.0.lock().get(tenant).map_or(0, HashMap::len)
+        self.held.lock().get(tenant).copied().unwrap_or_default()
     }
 
     /// The claimants of one kind from one namespace.
     pub fn from_namespace(&self, tenant: &Key, kind: Kind, namespace: &str) -> Vec<Claimant> {
-        let index = self.0.lock();
+        let index = self.index.lock();
         let all = index.get(tenant).into_iter().flat_map(HashMap::values).flatten();
         all.filter(|each| each.claim.kind == kind && *each.resource.namespace == *namespace).cloned().collect()
     }
@@ -147,6 +156,6 @@ mod tests {
         claims.update(Some(&first), None);
         assert_eq!(claims.elect(&rival.claim, &rival.resource), Some(Ok(())));
         claims.update(Some(&rival), None);
-        assert!(claims.0.lock().is_empty());
+        assert!(claims.index.lock().is_empty());
     }
 }

@@ -210,9 +210,17 @@ fn events<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Event<K
 where
     K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
 {
+    // A watched namespace that was deleted took its Role along. It counts as empty, or it would hold up all others.
+    let namespaced = api.namespace().is_some();
+    let stand_in = move |error| match error {
+        watcher::Error::InitialListFailed(kube::Error::Api(status)) if namespaced && status.code == 403 => {
+            Some(Event::InitDone)
+        }
+        _ => None,
+    };
     let warn = |error: &watcher::Error| tracing::warn!(kind = %K::kind(&()), %error, "a watch failed and is retried");
     kube::runtime::watcher(api, config)
         .default_backoff()
-        .filter_map(move |event| async move { event.inspect_err(warn).ok() })
+        .filter_map(move |event| async move { event.inspect_err(warn).map_or_else(stand_in, Some) })
         .boxed()
 }

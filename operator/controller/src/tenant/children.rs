@@ -28,8 +28,13 @@ impl Work<'_> {
         }
         for service in network::services(spec, &self.names) {
             let applied = self.apply_service(&service).await;
-            // Servers cannot work without these two.
-            if service.name == self.names.tenant || service.name == self.names.child("hl") {
+            if applied.is_ok() && service.name == self.names.tenant {
+                self.state.service_port = spec.service.port;
+                self.save_state().await?;
+            }
+            // Servers cannot work without these two, but can with an outdated one.
+            let exists = named(&self.observed.services, &service.name).is_some_and(|live| self.pass.made(live));
+            if !exists && self.names.essential_services().contains(&service.name) {
                 applied?;
             } else {
                 self.tolerate(applied)?;
@@ -101,6 +106,15 @@ impl Work<'_> {
         Ok(applied.generation == live.status.and_then(|status| status.observed_generation))
     }
 
+    pub(super) async fn remove_pools_except(&self, wanted: &[Pool]) -> Result<()> {
+        for live in self.observed.stateful_sets.iter().map(|set| &set.metadata).filter(|live| self.pass.made(live)) {
+            if wanted.iter().all(|pool| label(live, keys::POOL) != Some(&pool.name)) {
+                self.pass.delete::<StatefulSet>(live).await?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) async fn prune(&mut self, spec: &TenantSpec, current: &Revision, up_to_date: bool) -> Result<()> {
         let services = network::services(spec, &self.names);
         for live in self.observed.services.iter().filter(|live| self.pass.made(live)) {
@@ -116,12 +130,7 @@ impl Work<'_> {
                 self.pass.delete::<PodDisruptionBudget>(live).await?;
             }
         }
-        let wanted = |pool: &str| pools.iter().chain(&spec.pools).any(|each| each.name == pool);
-        for live in self.observed.stateful_sets.iter().map(|set| &set.metadata).filter(|live| self.pass.made(live)) {
-            if !label(live, keys::POOL).is_some_and(wanted) {
-                self.pass.delete::<StatefulSet>(live).await?;
-            }
-        }
+        self.remove_pools_except(&[&pools[..], &spec.pools].concat()).await?;
         // Until then, a pod or the fallback may still need the rest.
         if !(up_to_date && self.state.probation.is_none() && Fleet::new(current, &self.observed.servers).works()) {
             return Ok(());

@@ -18,6 +18,7 @@ const MAX_BYTES: usize = 128 * 1024;
 const MAX_VARIABLES: usize = 1000;
 const LEGACY_ROOT: [&str; 2] = ["MINIO_ACCESS_KEY", "MINIO_SECRET_KEY"];
 pub const KMS_KEY: &str = "MINIO_KMS_SECRET_KEY";
+const KMS_SWITCHES: [&str; 4] = [KMS_KEY, "MINIO_KMS_SECRET_KEY_FILE", "MINIO_KMS_KES_ENDPOINT", "MINIO_KMS_SERVER"];
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -186,6 +187,11 @@ impl Environment {
                 return Err(self.invalid(name, &fault));
             }
         }
+        if let [one, another, ..] =
+            KMS_SWITCHES.into_iter().filter(|name| self.get(name).is_some()).collect::<Vec<_>>()[..]
+        {
+            return Err(self.invalid(another, &format!("{one} and {another} each choose a KMS; keep one")));
+        }
         let well_formed = |key: &String| {
             key.split_once(':')
                 .is_some_and(|(name, key)| !name.is_empty() && STANDARD.decode(key).is_ok_and(|key| key.len() == 32))
@@ -241,10 +247,12 @@ impl Environment {
 
     /// What identifies the key that encrypts the data, if there is one.
     pub fn kms_identity(&self) -> Option<Vec<Option<&str>>> {
-        let switches = [KMS_KEY, "MINIO_KMS_SECRET_KEY_FILE", "MINIO_KMS_KES_ENDPOINT", "MINIO_KMS_SERVER"];
         let keys =
             [KMS_KEY, "MINIO_KMS_SECRET_KEY_FILE", "MINIO_KMS_KES_KEY_NAME", "MINIO_KMS_ENCLAVE", "MINIO_KMS_SSE_KEY"];
-        switches.iter().any(|name| self.get(name).is_some()).then(|| keys.iter().map(|name| self.get(name)).collect())
+        KMS_SWITCHES
+            .iter()
+            .any(|name| self.get(name).is_some())
+            .then(|| keys.iter().map(|name| self.get(name)).collect())
     }
 
     /// Hides every value that came from a Secret, in text that a server wrote.

@@ -48,9 +48,14 @@ fn held<T>(message: impl Into<String>) -> Result<T> {
 impl Work<'_> {
     pub(super) async fn pass_gates(&mut self, next: &Revision) -> Result<Admission> {
         let mut admission = Admission::default();
-        match self.state.current.as_ref().map(|current| next.changes_from(current)) {
-            Some(change) => self.await_quiet(next, &change)?,
-            None => admission.deployment_id = self.inspect_existing_data(&next.inputs.spec).await?,
+        if let Some(change) = self.state.current.as_ref().map(|current| next.changes_from(current)) {
+            self.await_quiet(next, &change)?;
+        }
+        for pool in &next.inputs.spec.pools {
+            self.check_admission(next, pool).await?;
+        }
+        if self.state.current.is_none() {
+            admission.deployment_id = self.inspect_existing_data(&next.inputs.spec).await?;
         }
         let mut mounted = next.inputs.spec.pools.iter().flat_map(|pool| self.names.claims(pool));
         let is_going = |name: &String| self.observed.claims.get(name).is_some_and(|claim| claim.is_terminating());
@@ -58,9 +63,6 @@ impl Work<'_> {
             return held(format!(
                 "claim {claim} is being deleted, and a restart would finish that; delete its pod to go on"
             ));
-        }
-        for pool in &next.inputs.spec.pools {
-            self.check_admission(next, pool).await?;
         }
         if self.state.image_that_ran().is_some_and(|ran| ran != next.inputs.image) {
             admission.tried = Some((next.inputs.image.clone(), self.try_image(next).await?));
@@ -103,6 +105,22 @@ impl Work<'_> {
             }
             other => other.map(drop).map_err(failed_to("try out a pod")),
         }
+    }
+
+    /// A pod that is missing because the namespace's quota refuses it, as a server that fails.
+    pub(super) async fn refused_by_quota(&self, current: &Revision, fleet: &Fleet<'_>) -> Option<Server> {
+        let short = |pool: &&Pool| fleet.count(|server| server.pool == pool.name) < pool.servers;
+        let pool =
+            current.inputs.spec.pools.iter().find(short).filter(|_| fleet.count(|server| server.terminating) == 0)?;
+        let pod = serde_json::from_value::<Pod>(helper::specimen(current, pool, &self.names)).ok()?;
+        let tried = self.pass.api::<Pod>().create(&PostParams { dry_run: true, ..Default::default() }, &pod).await;
+        let Err(kube::Error::Api(status)) = tried else { return None };
+        let cause = status.message.find("exceeded quota").and_then(|at| status.message.get(at..))?;
+        Some(Server {
+            name: self.names.child(&pool.name),
+            trouble: Some(Trouble::Failing(cause.into())),
+            ..Server::default()
+        })
     }
 
     /// Returns the image's release.

@@ -44,7 +44,7 @@ pub fn publish_if_unknown(pass: &Pass) {
 
 impl Work<'_> {
     pub(super) fn endpoint(&self, current: &Revision) -> String {
-        current.inputs.names(&self.names).endpoint(&self.tenant.spec, current.inputs.tls.serves_https())
+        current.inputs.names(&self.names).endpoint(self.state.service_port, current.inputs.tls.serves_https())
     }
 
     pub(super) async fn ask_servers(&mut self) {

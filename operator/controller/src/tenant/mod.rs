@@ -149,6 +149,11 @@ impl<'a> Work<'a> {
         let records = observed.claims.values().filter_map(|claim| claim.record());
         let ours = records.filter(|record| record.tenant == names.tenant && !record.retired);
         state.learn(ours.filter_map(|record| record.data.as_ref()));
+        // A state that came from a backup says nothing about the drives that came with it.
+        let restored = state_secret.as_ref().is_some_and(|secret| !is_owned_by(secret, pass.uid()));
+        if restored && tenant.spec.existing_data.is_some() && observed.stateful_sets.is_empty() {
+            (state.current, state.probation) = (None, None);
+        }
         let (health, drains, helpers, problems) = Default::default();
         let mut work =
             Self { pass, notes, tenant, names, observed, state, state_secret, health, drains, helpers, problems };
@@ -161,6 +166,8 @@ impl<'a> Work<'a> {
             return Ok(Reason::Suspended.because(""));
         }
         self.judge_current().await;
+        let forgotten = self.forget_unformatted_pools().await;
+        self.tolerate(forgotten)?;
         let spec = self.accepted_spec()?;
         let advanced = caught(self.advance(&spec).await)?;
         let up_to_date = advanced == Ok(true);
@@ -172,6 +179,7 @@ impl<'a> Work<'a> {
         self.save_state().await?;
         let sets_settled = self.apply_children(&spec, &current).await?;
         if self.tenant.spec.hibernate {
+            self.remove_pools_except(&current.inputs.spec.pools).await?;
             return Ok(status::hibernation(self.observed.servers.len()));
         }
         let restarting = self.restart_outdated(&current, sets_settled).await?;

@@ -32,6 +32,11 @@ impl Names {
         (0..pool.servers).flat_map(drives).collect()
     }
 
+    /// The Services of the peers and of the operator.
+    pub fn essential_services(&self) -> [String; 2] {
+        [self.child("hl"), self.tenant.clone()]
+    }
+
     pub fn service_host(&self, service: &str) -> String {
         format!("{service}.{}.svc.{}", self.namespace, self.domain)
     }
@@ -41,8 +46,8 @@ impl Names {
     }
 
     /// The S3 address in the cluster.
-    pub fn endpoint(&self, spec: &TenantSpec, https: bool) -> String {
-        format!("{}://{}:{}", scheme(https), self.service_host(&self.tenant), spec.service.port.unwrap_or(S3_PORT))
+    pub fn endpoint(&self, port: Option<u16>, https: bool) -> String {
+        format!("{}://{}:{}", scheme(https), self.service_host(&self.tenant), port.unwrap_or(S3_PORT))
     }
 
     /// The host names that clients and peers verify.

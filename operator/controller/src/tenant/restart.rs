@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
+use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Pod;
+use kube::api::ObjectMeta;
 use tenantry_api::{Problem, Reason, keys};
 
 use super::Work;
 use super::names::{S3_PORT, scheme};
+use super::observe::Server;
 use super::revision::Revision;
 use super::rollout::{Fleet, Step};
-use crate::runtime::children::label;
+use crate::runtime::children::{annotation, label};
 use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
@@ -21,7 +24,8 @@ const SETTLING_TIME: Duration = Duration::from_secs(16);
 impl Work<'_> {
     /// Says what is under way, while outdated pods remain.
     pub(super) async fn restart_outdated(&mut self, current: &Revision, sets_settled: bool) -> Result<Option<Problem>> {
-        let (servers, sets) = (self.observed.servers.clone(), self.observed.stateful_sets.clone());
+        let (mut servers, sets) = (self.observed.servers.clone(), self.observed.stateful_sets.clone());
+        sets.iter().for_each(|set| excuse_old_restart(set, &mut servers));
         let fleet = Fleet::new(current, &servers);
         let revisions: BTreeMap<&str, &str> = sets
             .iter()
@@ -78,6 +82,17 @@ impl Work<'_> {
         self.notes.whole_since = settled.then_some(since);
         settled
     }
+}
+
+/// A StatefulSet that was made anew has lost the mark of `kubectl rollout restart`. Its pods are not outdated by that.
+fn excuse_old_restart(set: &StatefulSet, servers: &mut [Server]) {
+    let marked = |meta: &ObjectMeta| annotation(meta, "kubectl.kubernetes.io/restartedAt").is_some();
+    let asks = set.spec.as_ref().and_then(|spec| spec.template.metadata.as_ref()).is_some_and(marked);
+    let Some(revision) = set.status.as_ref().and_then(|it| it.update_revision.as_ref()).filter(|_| !asks) else {
+        return;
+    };
+    let own = servers.iter_mut().filter(|server| label(&set.metadata, keys::POOL) == Some(&server.pool));
+    own.filter(|server| marked(&server.meta)).for_each(|server| server.set_revision.clone_from(revision));
 }
 
 pub fn restarting(cause: &str) -> String {

@@ -76,7 +76,8 @@ impl<'a> Fleet<'a> {
         };
         let all_launched =
             self.count(|server| server.launched && !server.terminating && self.agrees(server)) >= self.expected();
-        let exiting = suspects().find(|server| matches!(server.trouble, Some(Trouble::Failing(_))));
+        let exiting =
+            suspects().find(|server| matches!(server.trouble, Some(Trouble::Failing(_) | Trouble::ImagePull(_))));
         exiting.or_else(|| suspects().next().filter(|_| all_launched))
     }
 

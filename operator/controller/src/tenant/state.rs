@@ -38,6 +38,8 @@ pub struct State {
     /// Pools that it has drained, until their claims say so.
     pub drained: BTreeSet<String>,
     pub authority: Option<Authority>,
+    /// The port that the S3 Service was last given, which a refused spec does not change.
+    pub service_port: Option<u16>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +72,7 @@ impl State {
             draining: BTreeSet::new(),
             drained: BTreeSet::new(),
             authority: None,
+            service_port: None,
         }
     }
 
@@ -116,8 +119,10 @@ impl State {
         let Some((authority, current)) = self.authority.as_mut().zip(self.current.as_ref()) else { return Ok(()) };
         let (mut tls, settings) =
             (current.inputs.tls.clone(), current.inputs.spec.tls.as_ref().and_then(|tls| tls.generate.as_ref()));
-        if let Some((own, settings)) = tls.pairs.first_mut().zip(settings).filter(|_| tls.ca == authority.bundle()) {
-            *own = authority.renewed(own, settings, now)?;
+        if let Some((own, settings)) = tls.pairs.first_mut().zip(settings)
+            && let Some(renewed) = authority.renewed(&tls.ca, settings, now)?
+        {
+            *own = renewed;
             self.reload_certificates(&tls);
         }
         Ok(())

@@ -55,16 +55,21 @@ impl Work<'_> {
 
     /// Waits until the claims exist and their former owner has let go.
     async fn await_release(&mut self, spec: &TenantSpec) -> Result<()> {
+        for name in self.names.essential_services() {
+            let live =
+                self.pass.api::<Service>().get_opt(&name).await.map_err(failed_to(format!("read Service {name}")))?;
+            live.filter(|live| !self.is_old_service(live))
+                .iter()
+                .try_for_each(|live| self.pass.check_ownership("Service", &live.metadata))?;
+        }
+        let mut still_owned = None;
         for pool in &spec.pools {
             let set = self.pass.look_up(&ApiResource::erase::<StatefulSet>(&()), &self.names.child(&pool.name)).await?;
             if let Some(set) = set.filter(|set| !self.pass.made(set)) {
                 if !self.is_predecessor(&set) {
                     self.pass.check_ownership("StatefulSet", &set)?;
                 } else if has_owner(&set) {
-                    return waiting(format!(
-                        "StatefulSet {} still belongs to the old Tenant; delete that with --cascade=orphan",
-                        name(&set)
-                    ));
+                    still_owned = Some(name(&set).to_owned());
                 }
             }
             // One that is being deleted counts as missing, so that the pod that looked at it goes and frees it.
@@ -92,7 +97,39 @@ impl Work<'_> {
                     .into());
             }
         }
+        // Last, since people take it as the word to go ahead.
+        still_owned.map_or(Ok(()), |set| {
+            waiting(format!("StatefulSet {set} still belongs to the old Tenant; delete that with --cascade=orphan"))
+        })
+    }
+
+    /// Lets go of an appended pool that has left the spec, if the servers never got as far as formatting it.
+    pub(super) async fn forget_unformatted_pools(&mut self) -> Result<()> {
+        let failing = self.state.probation.is_some() && self.health.client.is_none();
+        let Some(running) = self.state.current.as_ref().filter(|_| failing).map(|it| it.inputs.spec.clone()) else {
+            return Ok(());
+        };
+        let declared = &self.tenant.spec.pools;
+        for pool in running.pools.iter().skip(1).filter(|pool| declared.iter().all(|it| it.name != pool.name)) {
+            if !self.state.binding_data().is_some_and(|data| data.has_pool(&pool.name)) {
+                continue;
+            }
+            let pods = self.pass.api::<Pod>().list(&ListParams::default()).await.map_err(failed_to("list pods"))?.items;
+            let mut blank = true;
+            for server in 0..pool.servers {
+                blank &= self.inspect(&running, pool, server, &pods).await? == Some(Report::Blank);
+            }
+            if blank {
+                self.state.update_data(|data| data.pools.retain(|each| each.name != pool.name));
+            }
+        }
         Ok(())
+    }
+
+    /// minio/operator never names a Service after its Tenant, so one of that name is somebody's own.
+    fn is_old_service(&self, live: &Service) -> bool {
+        let selected = live.spec.as_ref().and_then(|spec| spec.selector.as_ref()?.get(OLD_TENANT));
+        selected == Some(&self.names.tenant) && (live.name_any() != self.names.tenant || self.names.tenant == "minio")
     }
 
     /// `None` until the pod that looks has finished.
@@ -156,11 +193,9 @@ impl Work<'_> {
             return Ok(false);
         }
         let live = self.pass.api::<Service>().get_opt(&service.name).await;
-        let selects_old_pods = |live: &Service| {
-            live.spec.as_ref().and_then(|spec| spec.selector.as_ref()?.get(OLD_TENANT)) == Some(&self.names.tenant)
-        };
+
         match live.map_err(failed_to(format!("read Service {}", service.name)))? {
-            Some(old) if selects_old_pods(&old) && !has_owner(&old.metadata) => {
+            Some(old) if self.is_old_service(&old) && !has_owner(&old.metadata) => {
                 self.pass.seize(service, &old.metadata).await.map(|_| true)
             }
             _ => Ok(false),

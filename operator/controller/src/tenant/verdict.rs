@@ -33,7 +33,14 @@ impl Work<'_> {
             self.state.probation = None;
         }
         let failing = fleet.failing().or(fleet.servers.first().copied().filter(|_| self.health.locked_out));
-        self.count_down(&current, failing.filter(|_| !self.tenant.spec.hibernate)).await;
+        let awake = !self.tenant.spec.hibernate;
+        let refused = if awake { self.refused_by_quota(&current, &fleet).await } else { None };
+        if let Some(Server { name, trouble: Some(Trouble::Failing(cause)), .. }) = &refused {
+            self.problems.push(
+                Reason::Starting.because(format!("StatefulSet {name} cannot make a pod: {cause}; raise the quota")),
+            );
+        }
+        self.count_down(&current, failing.or(refused.as_ref()).filter(|_| awake)).await;
     }
 
     async fn record_data(&mut self, current: &Revision, info: &ServerInfo) {
@@ -47,6 +54,7 @@ impl Work<'_> {
             self.pass.event(Severity::Warning, "DataReplaced", message).await;
         }
         self.state.update_data(|data| {
+            data.set_layout(&current.inputs.spec);
             data.deployment_id = Some(info.deployment_id.clone());
             data.image = Some(current.inputs.image.clone());
             data.release = info.version().map(str::to_owned);
@@ -76,7 +84,7 @@ impl Work<'_> {
     }
 
     async fn last_words(&self, server: &Server) -> String {
-        if let Some(Trouble::Failing(output)) = &server.trouble {
+        if let Some(Trouble::Failing(output) | Trouble::ImagePull(output)) = &server.trouble {
             return output.clone();
         }
         if let Some(error) = self.health.error.as_ref().filter(|_| self.health.locked_out) {

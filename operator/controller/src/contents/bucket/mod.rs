@@ -18,6 +18,9 @@ use crate::runtime::error::{Result, caught};
 use crate::runtime::managed::Kind;
 use crate::runtime::pass::{Pass, Severity};
 
+/// The settings that a guest has only while its grant allows them.
+const GRANTED: [Setting; 2] = [Setting::Policy, Setting::Notifications];
+
 /// A guest without a grant keeps its data, whatever it asks for.
 fn deletion_policy(bucket: &TenantBucket, grant: Option<&Grant>) -> BucketDeletionPolicy {
     let allowed = grant.is_some() || bucket.placement().guest().is_none();
@@ -63,8 +66,9 @@ impl Content for TenantBucket {
         grant::admit_bucket(site, exists, spec.quota.as_ref().and_then(units::bytes)).await?;
         let replicates =
             !status.replicates_to.is_empty() || spec.replication.iter().flatten().any(|rule| rule.bucket_ref.is_some());
-        site.pass.set_finalizer(self.deletes(None, site.grant.as_ref()) || replicates).await?;
         let declared = settings::declared(spec);
+        let exposed = site.grant.is_some() && declared.iter().chain(&status.managed).any(|it| GRANTED.contains(it));
+        site.pass.set_finalizer(self.deletes(None, site.grant.as_ref()) || replicates || exposed).await?;
         // Stored before it is acted on, or a setting that is removed meanwhile would never be undone.
         if declared.iter().any(|setting| !status.managed.contains(setting)) {
             status.managed.extend(&declared);
@@ -103,8 +107,20 @@ impl Content for TenantBucket {
         Box::pin(removal::remove(site, policy)).await
     }
 
-    async fn release(&self, pass: &mut Pass) {
-        replication::release(self, pass).await;
+    async fn release(&self, pass: &mut Pass) -> Result<()> {
+        let exposed = self.status.as_ref().is_some_and(|status| status.managed.iter().any(|it| GRANTED.contains(it)));
+        if exposed
+            && self.placement().guest().is_some()
+            && let Ok(tenant) = super::driver::find_tenant(pass, &self.tenant_key())
+            && let Ok(mut site) = caught(Site::open(pass, self, tenant, None))?
+        {
+            self.withdraw(&mut site).await?;
+        }
+        replication::release(self, pass).await
+    }
+
+    async fn confine(&self, site: &mut Site<'_>) -> Result<()> {
+        self.withdraw(site).await
     }
 
     fn check_limits(&self, limits: &Limits) -> std::result::Result<(), Problem> {

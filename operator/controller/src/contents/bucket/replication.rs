@@ -14,10 +14,10 @@ use crate::contents::driver::find_tenant;
 use crate::contents::rights::referent;
 use crate::contents::site::{Site, connect};
 use crate::runtime::connection::Connection;
-use crate::runtime::error::Result;
+use crate::runtime::error::{Result, caught};
 use crate::runtime::hash::{fingerprint, short_digest};
 use crate::runtime::managed::Key;
-use crate::runtime::pass::Pass;
+use crate::runtime::pass::{Pass, Severity};
 use crate::runtime::sources::Source;
 
 const ON_BUCKET: [&str; 7] = [
@@ -120,8 +120,10 @@ fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(
     let pass = &mut *site.pass;
     let key = pass.key().beside(rule.bucket_ref.as_ref().map_or("", |to| &to.name));
     let (other, name) = referent::<TenantBucket>(pass, &key)?;
-    // A Tenant of the guest's own could be any program at all.
-    if site.grant.is_some() && other.tenant_key().namespace != site.host.namespace {
+    // A Tenant of a guest's own could be any program at all, and would be given a key or a connection.
+    if (site.grant.is_some() || other.placement().guest().is_some())
+        && other.tenant_key().namespace != site.host.namespace
+    {
         let (tenant, allowed) = (other.tenant_key(), &site.host.namespace);
         return Err(Reason::NotGranted
             .because(format!("the destination is in Tenant {tenant}; name one in a Tenant of namespace {allowed}")));
@@ -235,15 +237,27 @@ async fn remove_user(pass: &mut Pass, tenant: &str, user: &str) -> Result<()> {
 }
 
 /// Stops replicating with the operator's users, and removes them, wherever that is possible right now.
-pub async fn release(bucket: &TenantBucket, pass: &mut Pass) {
+pub async fn release(bucket: &TenantBucket, pass: &mut Pass) -> Result<()> {
     let tenants = bucket.status.as_ref().map(|status| status.replicates_to.as_slice()).unwrap_or_default();
-    if let Some(source) = connect(pass, &bucket.tenant_key()).ok().filter(|_| !tenants.is_empty()) {
+    if !tenants.is_empty()
+        && find_tenant(pass, &bucket.tenant_key()).is_ok()
+        && let Ok(source) = caught(connect(pass, &bucket.tenant_key()))?
+    {
         source.client.set_replication(&bucket.claimed_name().unwrap_or_default(), &[]).await.ok();
     }
     let user = user_name(bucket);
     for tenant in tenants {
-        if remove_user(pass, tenant, &user).await.is_err() {
-            tracing::warn!(resource = %pass.key(), "Tenant {tenant} is not serving, so its user {user} stays");
+        match caught(remove_user(pass, tenant, &user).await)? {
+            Err(outage) if outage.reason == Reason::TenantUnavailable => {
+                pass.event(
+                    Severity::Warning,
+                    "UserLeft",
+                    format!("Tenant {tenant} is not serving, so its user {user} stays"),
+                )
+                .await;
+            }
+            other => other?,
         }
     }
+    Ok(())
 }

@@ -26,7 +26,8 @@ pub async fn replace_access_key(site: &Site<'_>, key: &Credentials) -> Result<()
 pub struct Account<'a> {
     pub live: Option<UserInfo>,
     pub ownership: Ownership,
-    pub keys: Keys,
+    /// `None` while a Secret is at fault. Rights are still narrowed then, and the user can be disabled.
+    pub keys: Option<Keys>,
     pub disabled: bool,
     pub rights: &'a Rights,
 }
@@ -35,7 +36,8 @@ impl Account<'_> {
     pub async fn converge(&self, site: &mut Site<'_>) -> Result<()> {
         let (client, name) = (site.client(), site.name.clone());
         site.intend(&self.keys);
-        let (generated, mut statements) = (generated_policy(&name, self.ownership), self.rights.statements.clone());
+        let generated = generated_policy(&name, self.ownership);
+        let mut statements = self.rights.grantable(site, &generated).await?;
         if site.grant.is_some() {
             statements.push(json!({"Effect": "Deny", "Action": ["admin:CreateServiceAccount"]}));
         }
@@ -43,6 +45,9 @@ impl Account<'_> {
         let live = self.live.clone().unwrap_or_default();
         let policies =
             self.rights.attachable(self.rights.policies.iter().cloned().chain([generated]).collect(), &live.policies);
+        if self.keys.is_none() && !live.enabled {
+            return Ok(());
+        }
         // A disabled user takes no policies, so it is enabled for the moment, under a key that nobody was given.
         let enabling = !self.disabled || self.live.is_none() || policies != live.policies;
         if enabling {
@@ -72,9 +77,10 @@ impl Account<'_> {
     }
 
     async fn keep_own_key(&self, site: &mut Site<'_>, live: &UserInfo) -> Result<()> {
-        let own = match self.keys.current.access_key == site.name && !self.disabled {
-            true => self.keys.current.clone(),
-            false if self.keys.outgoing.as_ref() == Some(&site.name) && live.enabled => return Ok(()),
+        let Some(keys) = &self.keys else { return Ok(()) };
+        let own = match keys.current.access_key == site.name && !self.disabled {
+            true => keys.current.clone(),
+            false if keys.outgoing.as_ref() == Some(&site.name) && live.enabled => return Ok(()),
             // A user must have some secret key. This one is derived, so it can be checked but is handed to nobody.
             false => Credentials {
                 access_key: site.name.clone(),
@@ -94,7 +100,7 @@ impl Account<'_> {
 
     /// Rotation uses two fixed access keys in turn, so none can be left behind unknown.
     async fn keep_access_keys(&self, site: &mut Site<'_>) -> Result<()> {
-        let Keys { current, outgoing } = &self.keys;
+        let Some(Keys { current, outgoing }) = &self.keys else { return Ok(()) };
         for slot in slots(&site.name) {
             if slot == current.access_key {
                 if site.client().try_key(current).await? != KeyState::Works {

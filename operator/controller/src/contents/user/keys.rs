@@ -2,6 +2,7 @@
 
 use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use tenantry_api::Reason;
 use tenantry_api::iam::UserStatus;
 use tenantry_api::{TenantUser, keys};
 use tenantry_minio::Credentials;
@@ -11,7 +12,7 @@ use super::connection_secret;
 use super::keyring::Keyring;
 use crate::contents::Content;
 use crate::contents::site::Site;
-use crate::runtime::error::Result;
+use crate::runtime::error::{Error, Result};
 use crate::runtime::pass::Severity;
 
 /// The keys that should work.
@@ -50,12 +51,18 @@ pub async fn publish(
     let rotating = can_rotate && keyring.is_due(&rotation, request.as_deref(), now);
     if rotating {
         keyring = keyring.next(&site.name, request, now)?;
-        // Before the Secret shows it. If the process dies here, the next pass finds the key in its slot.
-        replace_access_key(site, &keyring.current).await?;
     }
     let bucket = first_bucket.or_else(|| connection_secret::bucket(stored?));
     let wanted = connection_secret::build(user, site, &keyring, bucket, user.deletes(status.ownership, None))?;
-    site.pass.apply(&wanted, secret.as_ref().map(|secret| &secret.metadata)).await?;
+    if rotating {
+        // Before the Secret shows it. If the process dies here, the next pass finds the key in its slot.
+        replace_access_key(site, &keyring.current).await?;
+    }
+    let written = site.pass.apply(&wanted, secret.as_ref().map(|secret| &secret.metadata)).await;
+    if rotating && matches!(&written, Err(Error::Problem(refusal)) if refusal.reason != Reason::KubernetesError) {
+        site.client().remove_access_key(&keyring.current.access_key).await?;
+    }
+    written?;
     site.notes.keyring = keyring.is_generated().then(|| Box::new(keyring.clone()));
     if let Some(old) = renamed {
         site.pass.delete::<Secret>(&old.metadata).await?;

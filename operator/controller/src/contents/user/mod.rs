@@ -18,7 +18,7 @@ use super::rights::Rights;
 use super::site::{Site, mark_created};
 use super::{Content, Declaration, Holding, deletes_identity};
 use crate::runtime::context::Stores;
-use crate::runtime::error::{Error, Result};
+use crate::runtime::error::{Error, Result, caught};
 use crate::runtime::managed::Kind;
 use crate::runtime::pass::Severity;
 use crate::runtime::sources::Source;
@@ -96,7 +96,11 @@ impl Content for TenantUser {
 
     async fn follow_name(&self, site: &mut Site<'_>, status: &mut UserStatus) -> Result<()> {
         let name = match self.spec.credentials.as_ref().filter(|given| given.access_key_key.is_some()) {
-            Some(given) => given_key(self, site, given).await?.access_key,
+            // A holder keeps its name meanwhile, and `converge` reports the fault.
+            Some(given) => match caught(given_key(self, site, given).await)? {
+                Err(_) if status.ownership.is_some() => return Ok(()),
+                key => key?.access_key,
+            },
             None => self.placement().name(self.spec.user_name.as_deref()),
         };
         if is_root(site, &name) {
@@ -128,24 +132,44 @@ impl Content for TenantUser {
             return Ok(rights.into_result()?);
         }
         let given = match &self.spec.credentials {
-            Some(given) => Some(given_key(self, site, given).await?),
-            None => None,
+            Some(given) => caught(given_key(self, site, given).await)?.map(Some),
+            None => Ok(None),
         };
-        if given.as_ref().is_some_and(|key| key.access_key != site.name) {
-            return Err(Error::Stale);
+        match &given {
+            Ok(Some(key)) if key.access_key != site.name => return Err(Error::Stale),
+            Err(fault) if status.ownership.is_none() => return Err(fault.clone().into()),
+            _ => {}
         }
         let live = site.client().user(&site.name).await?;
         let ownership = match status.ownership {
             Some(known) => known,
             None => find_ownership(self, site, live.is_some()).await?,
         };
+        // A withdrawn grant must find the user, whatever happens to the rest of this pass.
+        if status.ownership.replace(ownership).is_none() && site.grant.is_some() {
+            site.pass.save_status(status).await?;
+        }
         site.pass.set_finalizer(self.deletes(Some(ownership), None)).await?;
-        status.ownership = Some(ownership);
         let can_rotate = live.as_ref().is_some_and(|live| live.enabled) && !self.spec.disabled;
-        let keys = keys::publish(self, site, status, given, rights.first_bucket.as_deref(), can_rotate).await?;
-        Account { live, ownership, keys, disabled: self.spec.disabled, rights: &rights }.converge(site).await?;
-        mark_created(&mut status.ownership);
-        Ok(rights.into_result()?)
+        let keys = match given {
+            Ok(given) => {
+                caught(keys::publish(self, site, status, given, rights.first_bucket.as_deref(), can_rotate).await)?
+            }
+            Err(fault) => Err(fault),
+        };
+        let fault = keys.as_ref().err().cloned();
+        if fault.is_none() || live.is_some() {
+            Account { live, ownership, keys: keys.ok(), disabled: self.spec.disabled, rights: &rights }
+                .converge(site)
+                .await?;
+            mark_created(&mut status.ownership);
+        }
+        Ok(fault.map_or(rights.into_result(), Err)?)
+    }
+
+    async fn confine(&self, site: &mut Site<'_>) -> Result<()> {
+        let name = generated_policy(&site.name, self.ownership().unwrap_or(Ownership::Created));
+        super::rights::drop_lost_shares(site, &name, &self.spec.buckets).await
     }
 
     fn deletes(&self, ownership: Option<Ownership>, _: Option<&Grant>) -> bool {
@@ -157,11 +181,13 @@ impl Content for TenantUser {
         if is_root(site, &site.name) {
             return Ok(());
         }
-        site.client().remove_user(&site.name).await?;
-        Ok(site
-            .client()
-            .remove_policy(&generated_policy(&site.name, self.ownership().unwrap_or(Ownership::Created)))
-            .await?)
+        let (client, policy) =
+            (site.client(), generated_policy(&site.name, self.ownership().unwrap_or(Ownership::Created)));
+        // With no word in status, only that policy shows that the operator made the user.
+        if self.ownership().is_some() || client.policy(&policy).await?.is_some() {
+            client.remove_user(&site.name).await?;
+        }
+        Ok(client.remove_policy(&policy).await?)
     }
 
     async fn withdraw(&self, site: &mut Site<'_>) -> Result<()> {

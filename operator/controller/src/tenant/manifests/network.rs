@@ -32,6 +32,8 @@ fn service(name: &str, shape: &ServiceShape, (target, port): (&str, u16), names:
     let mut body = json!({"spec": {
         "type": shape.type_,
         "loadBalancerClass": shape.load_balancer_class,
+        "loadBalancerSourceRanges": shape.load_balancer_source_ranges,
+        "externalTrafficPolicy": shape.external_traffic_policy,
         "selector": {keys::TENANT: names.tenant},
         "ports": [{
             "name": shape.port_name.as_deref().unwrap_or(target),

@@ -48,10 +48,10 @@ pub fn drive_mounts(pool: &Pool) -> impl Iterator<Item = Value> {
 pub fn server(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str) -> Value {
     let files = secrets::certificate_files(&inputs.tls);
     let mut spec = base(&inputs.spec, pool, container(inputs, names, pool, config_secret, !files.is_empty()));
-    let mut volumes = vec![json!({"name": "tmp", "emptyDir": {}})];
+    let mut volumes = vec![json!({"name": "tenantry-tmp", "emptyDir": {}})];
     if !files.is_empty() {
         let items: Vec<_> = files.iter().map(|file| json!({"key": file.key, "path": file.path})).collect();
-        volumes.push(json!({"name": "certs", "secret": {"secretName": config_secret, "items": items}}));
+        volumes.push(json!({"name": "tenantry-certs", "secret": {"secretName": config_secret, "items": items}}));
     }
     let existing = pool.storage.existing_claim.as_ref();
     volumes
@@ -95,8 +95,8 @@ fn container(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str, h
         env.push(json!({"name": "HOME", "value": "/tmp"}));
     }
     let mut mounts: Vec<Value> = drive_mounts(pool).collect();
-    mounts.push(json!({"name": "tmp", "mountPath": "/tmp"}));
-    mounts.extend(has_certificates.then(|| json!({"name": "certs", "mountPath": "/certs", "readOnly": true})));
+    mounts.push(json!({"name": "tenantry-tmp", "mountPath": "/tmp"}));
+    mounts.extend(has_certificates.then(|| json!({"name": "tenantry-certs", "mountPath": "/certs", "readOnly": true})));
     json!({
         "name": "minio",
         "image": inputs.image,

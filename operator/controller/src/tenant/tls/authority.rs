@@ -102,12 +102,10 @@ impl Authority {
         Some(later(*since, settings.ca_overlap.duration()?))
     }
 
-    /// `pair`, or its successor if it is this CA's latest and is due.
-    pub fn renewed(&mut self, pair: &Pair, settings: &GeneratedTls, now: Timestamp) -> Result<Pair, Problem> {
-        match self.server.as_ref().filter(|issued| issued.pair == *pair) {
-            Some(issued) => self.server_pair(issued.names.clone(), settings, now),
-            None => Ok(pair.clone()),
-        }
+    /// The latest server certificate, renewed if due, provided that clients with `bundle` would trust it.
+    pub fn renewed(&mut self, bundle: &str, settings: &GeneratedTls, now: Timestamp) -> Result<Option<Pair>, Problem> {
+        let latest = self.server.as_ref().filter(|_| bundle.contains(&self.signer.certificate));
+        latest.map(|issued| issued.names.clone()).map(|names| self.server_pair(names, settings, now)).transpose()
     }
 
     /// The server certificate, issued anew when its names or validity change, or two thirds of its time are up.
