@@ -1047,6 +1047,15 @@ spec:
                         type: string
                       description: Annotations for the Service.
                       type: object
+                    externalTrafficPolicy:
+                      description: '`Local` keeps the addresses of clients, for `NodePort`
+                        and `LoadBalancer`. Unset: `Cluster`.'
+                      enum:
+                      - Cluster
+                      - Local
+                      - null
+                      nullable: true
+                      type: string
                     labels:
                       additionalProperties:
                         type: string
@@ -1056,6 +1065,14 @@ spec:
                       description: The load balancer implementation, for `LoadBalancer`.
                       nullable: true
                       type: string
+                    loadBalancerSourceRanges:
+                      description: 'The networks that may use a `LoadBalancer`, such
+                        as `10.0.0.0/8`. Unset: all.'
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                      x-kubernetes-list-type: set
                     name:
                       description: The Service's name.
                       maxLength: 63
@@ -1135,6 +1152,15 @@ spec:
                           type: string
                         description: Annotations for the Service.
                         type: object
+                      externalTrafficPolicy:
+                        description: '`Local` keeps the addresses of clients, for
+                          `NodePort` and `LoadBalancer`. Unset: `Cluster`.'
+                        enum:
+                        - Cluster
+                        - Local
+                        - null
+                        nullable: true
+                        type: string
                       labels:
                         additionalProperties:
                           type: string
@@ -1144,6 +1170,14 @@ spec:
                         description: The load balancer implementation, for `LoadBalancer`.
                         nullable: true
                         type: string
+                      loadBalancerSourceRanges:
+                        description: 'The networks that may use a `LoadBalancer`,
+                          such as `10.0.0.0/8`. Unset: all.'
+                        items:
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: set
                       nodePort:
                         description: 'A fixed node port, for `NodePort` and `LoadBalancer`.
                           Unset: Kubernetes picks one, and it stays.'
@@ -3325,6 +3359,15 @@ spec:
                       type: string
                     description: Annotations for the Service.
                     type: object
+                  externalTrafficPolicy:
+                    description: '`Local` keeps the addresses of clients, for `NodePort`
+                      and `LoadBalancer`. Unset: `Cluster`.'
+                    enum:
+                    - Cluster
+                    - Local
+                    - null
+                    nullable: true
+                    type: string
                   labels:
                     additionalProperties:
                       type: string
@@ -3334,6 +3377,14 @@ spec:
                     description: The load balancer implementation, for `LoadBalancer`.
                     nullable: true
                     type: string
+                  loadBalancerSourceRanges:
+                    description: 'The networks that may use a `LoadBalancer`, such
+                      as `10.0.0.0/8`. Unset: all.'
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
                   nodePort:
                     description: 'A fixed node port, for `NodePort` and `LoadBalancer`.
                       Unset: Kubernetes picks one, and it stays.'
@@ -3595,7 +3646,7 @@ spec:
                     format: int32
                     type: integer
                   summary:
-                    description: Both, as `3/4`.
+                    description: '`online` and `total`, as `3/4`.'
                     type: string
                   total:
                     description: How many there should be.
@@ -3625,7 +3676,7 @@ spec:
                 items:
                   properties:
                     bytesMoved:
-                      description: Their size, rounded down.
+                      description: The size of the objects moved so far, rounded down.
                       nullable: true
                       type: string
                     name:
@@ -3666,7 +3717,7 @@ spec:
                     format: int32
                     type: integer
                   summary:
-                    description: Both, as `3/4`.
+                    description: '`online` and `total`, as `3/4`.'
                     type: string
                   total:
                     description: How many there should be.
@@ -4088,6 +4139,10 @@ rules:
   - apiGroups: [tenantry.dev]
     resources: [tenants/status, tenantbuckets/status, tenantusers/status, tenantgroups/status, tenantpolicies/status]
     verbs: [patch]
+  # Lets a foreground deletion wait for the children.
+  - apiGroups: [tenantry.dev]
+    resources: [tenants/finalizers, tenantusers/finalizers]
+    verbs: [update]
   # Follows the Secrets that resources name; writes credentials, certificates and the servers' configuration.
   # Server-side apply needs both create and patch, here and below.
   - apiGroups: [""]
@@ -4105,7 +4160,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
-  # Reads what those pods found, and why a server exited.
+  # Quotes a server that does not finish starting.
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
@@ -4129,10 +4184,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Says when a StorageClass is missing or cannot expand volumes.
+  # Says when a StorageClass is missing.
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
-    verbs: [get, list]
+    verbs: [get]
 ---
 # Source: tenantry/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1

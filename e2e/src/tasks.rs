@@ -111,7 +111,7 @@ pub async fn cluster_tests(
         };
         let runner = runner
             .env("TENANTRY_BINARY", operator)
-            .args(["--exact", "--test-threads", &threads.to_string()])
+            .args(["--exact", "--show-output", "--test-threads", &threads.to_string()])
             .args(names);
         outcome = outcome.and(runner.show().await);
     }

@@ -115,7 +115,8 @@ impl Site {
         let gone = self.doomed.iter().filter_map(|object| object.strip_prefix("TenantUser/"));
         for name in gone.filter(|name| !self.excused.contains(*name)) {
             let policy = root.client.policy(&format!("tenantry-user-{name}")).await?;
-            ensure!(root.client.user(name).await?.is_none() && policy.is_none(), "{name} or its policy has leaked");
+            let left = (root.client.user(name).await?, policy);
+            ensure!(left == (None, None), "{name} or its policy has leaked: {left:?}");
         }
         let (users, keys) = (root.mc_all("admin user ls t").await?, root.mc_all("admin user svcacct ls t app").await?);
         let copiers = users

@@ -50,6 +50,14 @@ spec:
                         type: string
                       description: Annotations for the Service.
                       type: object
+                    externalTrafficPolicy:
+                      description: "`Local` keeps the addresses of clients, for `NodePort` and `LoadBalancer`. Unset: `Cluster`."
+                      enum:
+                      - Cluster
+                      - Local
+                      - null
+                      nullable: true
+                      type: string
                     labels:
                       additionalProperties:
                         type: string
@@ -59,6 +67,13 @@ spec:
                       description: The load balancer implementation, for `LoadBalancer`.
                       nullable: true
                       type: string
+                    loadBalancerSourceRanges:
+                      description: "The networks that may use a `LoadBalancer`, such as `10.0.0.0/8`. Unset: all."
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                      x-kubernetes-list-type: set
                     name:
                       description: The Service's name.
                       maxLength: 63
@@ -138,6 +153,14 @@ spec:
                           type: string
                         description: Annotations for the Service.
                         type: object
+                      externalTrafficPolicy:
+                        description: "`Local` keeps the addresses of clients, for `NodePort` and `LoadBalancer`. Unset: `Cluster`."
+                        enum:
+                        - Cluster
+                        - Local
+                        - null
+                        nullable: true
+                        type: string
                       labels:
                         additionalProperties:
                           type: string
@@ -147,6 +170,13 @@ spec:
                         description: The load balancer implementation, for `LoadBalancer`.
                         nullable: true
                         type: string
+                      loadBalancerSourceRanges:
+                        description: "The networks that may use a `LoadBalancer`, such as `10.0.0.0/8`. Unset: all."
+                        items:
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: set
                       nodePort:
                         description: "A fixed node port, for `NodePort` and `LoadBalancer`. Unset: Kubernetes picks one, and it stays."
                         format: int32
@@ -2044,6 +2074,14 @@ spec:
                       type: string
                     description: Annotations for the Service.
                     type: object
+                  externalTrafficPolicy:
+                    description: "`Local` keeps the addresses of clients, for `NodePort` and `LoadBalancer`. Unset: `Cluster`."
+                    enum:
+                    - Cluster
+                    - Local
+                    - null
+                    nullable: true
+                    type: string
                   labels:
                     additionalProperties:
                       type: string
@@ -2053,6 +2091,13 @@ spec:
                     description: The load balancer implementation, for `LoadBalancer`.
                     nullable: true
                     type: string
+                  loadBalancerSourceRanges:
+                    description: "The networks that may use a `LoadBalancer`, such as `10.0.0.0/8`. Unset: all."
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
                   nodePort:
                     description: "A fixed node port, for `NodePort` and `LoadBalancer`. Unset: Kubernetes picks one, and it stays."
                     format: int32
@@ -2309,7 +2354,7 @@ spec:
                     format: int32
                     type: integer
                   summary:
-                    description: Both, as `3/4`.
+                    description: "`online` and `total`, as `3/4`."
                     type: string
                   total:
                     description: How many there should be.
@@ -2340,7 +2385,7 @@ spec:
                 items:
                   properties:
                     bytesMoved:
-                      description: Their size, rounded down.
+                      description: The size of the objects moved so far, rounded down.
                       nullable: true
                       type: string
                     name:
@@ -2380,7 +2425,7 @@ spec:
                     format: int32
                     type: integer
                   summary:
-                    description: Both, as `3/4`.
+                    description: "`online` and `total`, as `3/4`."
                     type: string
                   total:
                     description: How many there should be.

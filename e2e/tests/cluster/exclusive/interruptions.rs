@@ -96,7 +96,7 @@ async fn interrupted(env: &Env, operations: impl Future<Output = Result<()>>) ->
         outcome = operations => outcome?,
         outcome = lives => return outcome,
     }
-    Ok(deaths)
+    env.at(operator::NAMESPACE).delete("Lease/tenantry").await.map(|()| deaths)
 }
 
 #[test]

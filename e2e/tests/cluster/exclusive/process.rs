@@ -89,11 +89,12 @@ fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
         }
         env.edit("TenantBucket/assets", "deletionPolicy: Delete").await?;
         other.put_with("Tenant/odd", ONE, "suspend: true").await?;
-        other
-            .kubectl("patch tenants.tenantry.dev odd --subresource status --type merge -p")
-            .arg(r#"{"status": {"capacity": {"total": "1", "usedPercent": 999}}}"#)
-            .read()
-            .await?;
+        let set_capacity = async |capacity: Value| {
+            let patch = other.kubectl("patch tenants.tenantry.dev odd --subresource status --type merge -p");
+            patch.arg(json!({"status": {"capacity": capacity}}).to_string()).read().await
+        };
+        other.says("Tenant/odd", "Suspended", "").await?;
+        set_capacity(json!({"total": "1", "usedPercent": 999})).await?;
         other.says("Tenant/odd", "InvalidSpec", "cannot read this resource").await?;
         other.declare("TenantBucket/assets", "{}").await?;
         env.says("TenantBucket/item-39", "TenantUnavailable", "").await?;
@@ -101,6 +102,7 @@ fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
         drop(cut);
         env.kubectl("wait --for condition=Ready tenantry --all --timeout 5m").read().await?;
         assert_eq!((app.get("assets/key").await?, env.events("DriftRepaired").await?), ("kept".into(), vec![]));
+        set_capacity(Value::Null).await?;
         other.remove("Tenant/odd").await
     });
 }

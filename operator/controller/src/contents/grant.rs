@@ -42,7 +42,7 @@ fn exceeded(site: &mut Site, what: String) -> Result<()> {
 pub fn admit_user(site: &mut Site, limits: &Limits) -> Result<()> {
     let Some(most) = limits.users else { return Ok(()) };
     let own = site.pass.key();
-    let users = site.pass.context.claims.from_namespace(&site.host, Kind::TenantUser, &own.namespace);
+    let users = site.pass.context.claims.of_namespace(&site.host, Kind::TenantUser, &own.namespace);
     let holders: Vec<_> = users.iter().filter(|user| user.holds).collect();
     if holders.len() >= most as usize && !holders.iter().any(|user| user.resource == *own) {
         return exceeded(site, format!("{most} users"));

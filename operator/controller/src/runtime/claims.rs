@@ -91,7 +91,7 @@ impl Claims {
     }
 
     /// The claimants of one kind from one namespace.
-    pub fn from_namespace(&self, tenant: &Key, kind: Kind, namespace: &str) -> Vec<Claimant> {
+    pub fn of_namespace(&self, tenant: &Key, kind: Kind, namespace: &str) -> Vec<Claimant> {
         let index = self.index.lock();
         let all = index.get(tenant).into_iter().flat_map(HashMap::values).flatten();
         all.filter(|each| each.claim.kind == kind && *each.resource.namespace == *namespace).cloned().collect()

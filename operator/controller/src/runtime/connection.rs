@@ -27,6 +27,8 @@ pub struct Connection {
     pub target_arns: Vec<String>,
     /// Derives the keys of the operator's own users in this Tenant.
     pub key: HashKey,
+    /// When the servers will have found each other's drives again after their last start or stop.
+    pub steady_at: Option<jiff::Timestamp>,
 }
 
 #[derive(Clone)]

@@ -6,6 +6,8 @@ use tenantry_api::Problem;
 use tenantry_minio::{Client, ServerInfo};
 
 use super::Work;
+use super::names::is_distributed;
+use super::restart::SETTLING_TIME;
 use super::revision::{PEERS, Revision};
 use super::rollout::Fleet;
 use crate::runtime::connection::{Address, Connection, Reach};
@@ -92,7 +94,18 @@ impl Work<'_> {
         address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
         let (client, mut target_arns) = (self.client_for(&address)?, info.target_arns);
         target_arns.sort();
-        Ok(Connection { client, address, deployment_id: info.deployment_id, target_arns, key: self.state.key.clone() })
+        let changed = self.observed.servers.iter().filter_map(|server| server.changed).max();
+        let steady_at = changed
+            .filter(|_| is_distributed(&current.inputs.spec.pools))
+            .and_then(|it| it.checked_add(SETTLING_TIME).ok());
+        Ok(Connection {
+            client,
+            address,
+            deployment_id: info.deployment_id,
+            target_arns,
+            key: self.state.key.clone(),
+            steady_at,
+        })
     }
 
     fn client_for(&mut self, address: &Address) -> Result<Client, String> {

@@ -127,6 +127,8 @@ pub struct Server {
     /// The server's container has started at least once.
     pub launched: bool,
     pub ready: bool,
+    /// When it last became ready or unready.
+    pub changed: Option<jiff::Timestamp>,
     pub trouble: Option<Trouble>,
 }
 
@@ -165,6 +167,7 @@ impl From<&Pod> for Server {
             terminating,
             launched: server.is_some_and(has_run),
             ready,
+            changed: condition("Ready").and_then(|each| each.last_transition_time.as_ref()).map(|time| time.0),
             trouble: containers
                 .find_map(trouble)
                 .or(unscheduled.map(Trouble::Unschedulable))

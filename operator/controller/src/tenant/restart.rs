@@ -19,7 +19,7 @@ use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
 /// MinIO retries a missing drive every 15 s, and reports health before every server has it back.
-const SETTLING_TIME: Duration = Duration::from_secs(16);
+pub const SETTLING_TIME: Duration = Duration::from_secs(16);
 
 impl Work<'_> {
     /// Says what is under way, while outdated pods remain.
