@@ -126,17 +126,11 @@ fn a_restart_waits_for_the_oidc_provider() {
         env.says(TENANT, "ChangeHeld", "OIDC provider").await?;
         assert_eq!(env.pods("store").await?, pods);
 
-        // Without the hold, the server answers S3 calls but never gets as far as its console.
-        env.patch(
-            TENANT,
-            "{metadata: {annotations: {tenantry.dev/skip-provider-check: 'true'}}, spec: {console: {enabled: true}}}",
-        )
-        .await?;
+        // Without the hold, this release serves, and keeps trying to set up OIDC.
+        env.patch(TENANT, "{metadata: {annotations: {tenantry.dev/skip-provider-check: 'true'}}}").await?;
         env.restarted("store", &pods).await?;
         let stuck = async || Ok(env.kubectl("logs store-main-0").read().await?.contains("Unable to initialize OpenID"));
-        eventually("the server's complaint", stuck).await?;
-        let console = format!("http://store-console.{}.svc.cluster.local:9001", env.namespace);
-        assert!(anonymous(&console).await.is_err());
+        eventually("the server's complaint", &stuck).await?;
         env.patch(TENANT, "metadata: {annotations: null}").await?;
         env.edit(TENANT, &variables.replace("value: minio", "value: second")).await?;
         env.says(TENANT, "ChangeHeld", "OIDC provider").await?;
@@ -153,6 +147,7 @@ fn a_restart_waits_for_the_oidc_provider() {
         env.put("Service/provider", "{selector: {app: provider}, ports: [{port: 8080}]}").await?;
         env.ready(TENANT).await?;
         assert_eq!(live_variable(&env.root("store").await?, "MINIO_IDENTITY_OPENID_CLIENT_ID").await?, "second");
-        eventually("the console", async || Ok(anonymous(&console).await? == 200)).await
+        assert!(!stuck().await?);
+        Ok(())
     });
 }

@@ -91,7 +91,7 @@ fn orphan_deletion_keeps_everything_under_both_policies() {
         app.put("assets/key", "kept").await?;
         let pods = env.pods("store").await?;
         env.declare("TenantBucket/assets", "{deletionPolicy: Delete}").await?;
-        env.kubectl("delete tenantbuckets,tenantusers --all --cascade=orphan").read().await?;
+        env.kubectl("delete tenantusers,tenantbuckets --all --cascade=orphan").read().await?;
         for next in ["Retain", "Delete"] {
             env.kubectl(&format!("delete {STORE} --cascade=orphan")).read().await?;
             assert_eq!(app.get("assets/key").await?, "kept");

@@ -46,8 +46,18 @@ impl Work<'_> {
             let progress = match next {
                 Move::Nothing => continue,
                 Move::Start if busy => "waits for another pool to drain",
+                // A start that fails for want of quorum leaves a drain that exists in one server's memory only.
+                Move::Start if !self.is_settled() => {
+                    "starts to drain once all servers and drives have been online for a moment"
+                }
                 Move::Start => {
-                    client.start_drain(&argument).await?;
+                    if let Err(refusal) = client.start_drain(&argument).await {
+                        if refusal.code() != "XMinioDecommissionNotAllowed" {
+                            return Err(refusal.into());
+                        }
+                        client.cancel_drain(&argument).await?;
+                        client.start_drain(&argument).await?;
+                    }
                     self.state.draining.insert(pool.clone());
                     busy = true;
                     "is draining"

@@ -172,7 +172,7 @@ impl Work<'_> {
         }
     }
 
-    /// A server does not finish starting while its OIDC provider is down.
+    /// A server that starts while its OIDC provider is down has no OIDC, and by some reports hangs.
     pub(super) async fn check_providers(&self, environment: &Environment) -> Result<()> {
         if self.pass.annotation(keys::SKIP_PROVIDER_CHECK) == Some("true") {
             return Ok(());
@@ -187,7 +187,7 @@ impl Work<'_> {
                 reqwest::Client::builder().tls_danger_accept_invalid_certs(true).timeout(Duration::from_secs(5));
             if async { client.build()?.get(url).send().await?.error_for_status() }.await.is_err() {
                 return held(format!(
-                    "the OIDC provider in {name} does not answer, and servers would not finish starting; if only the \
+                    "the OIDC provider in {name} does not answer, and restarted servers would be without it; if only the \
                      operator cannot reach it, annotate the Tenant with {}: \"true\"",
                     keys::SKIP_PROVIDER_CHECK
                 ));

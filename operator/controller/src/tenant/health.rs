@@ -6,7 +6,9 @@ use tenantry_api::Problem;
 use tenantry_minio::{Client, ServerInfo};
 
 use super::Work;
-use super::names::is_distributed;
+use futures::future::join_all;
+
+use super::names::{S3_PORT, is_distributed, scheme};
 use super::restart::SETTLING_TIME;
 use super::revision::{PEERS, Revision};
 use super::rollout::Fleet;
@@ -29,6 +31,8 @@ pub struct Health {
     pub locked_out: bool,
     /// `info` is an earlier answer, so it says nothing about the drives now.
     pub remembered: bool,
+    /// A ready server that cannot write by itself, as for some seconds after its peers have started.
+    pub lagging: Option<String>,
 }
 
 pub fn publish(pass: &Pass, connection: Option<Connection>) {
@@ -60,11 +64,18 @@ impl Work<'_> {
             None => None,
         };
         self.health.client = connection.as_ref().map(|connection| connection.client.clone());
+        if let Some(current) = current.as_ref().filter(|it| all_ready && is_distributed(&it.inputs.spec.pools)) {
+            self.health.lagging = self.first_lagging(current).await;
+        }
         let expected: u32 = current.iter().flat_map(|it| &it.inputs.spec.pools).map(|pool| pool.shape().drives()).sum();
         let sound = self.health.info.iter().flat_map(ServerInfo::online_drives).filter(|drive| !drive.healing).count();
         keep_since(
             &mut self.notes.whole_since,
-            connection.is_some() && all_ready && !self.health.remembered && sound >= expected as usize,
+            connection.is_some()
+                && all_ready
+                && !self.health.remembered
+                && self.health.lagging.is_none()
+                && sound >= expected as usize,
         );
         keep_since(&mut self.notes.silent_since, answering && connection.is_none());
         if let Some(since) = self.notes.silent_since {
@@ -72,6 +83,16 @@ impl Work<'_> {
             self.pass.again_within((since.elapsed() / 5).clamp(Duration::from_millis(100), Duration::from_secs(5)));
         }
         publish(self.pass, connection);
+    }
+
+    async fn first_lagging(&self, current: &Revision) -> Option<String> {
+        let (client, names) = (self.health.client.as_ref()?, current.inputs.names(&self.names));
+        let lags = async |pod: &String| {
+            let endpoint = format!("{}://{}:{S3_PORT}", scheme(current.inputs.tls.serves_https()), names.pod_host(pod));
+            (!client.can_write(Some(&endpoint)).await.unwrap_or(false)).then(|| pod.clone())
+        };
+        let servers = Fleet::new(current, &self.observed.servers).servers;
+        join_all(servers.iter().map(|server| lags(&server.name))).await.into_iter().flatten().next()
     }
 
     async fn connect(&mut self, current: &Revision, all_ready: bool) -> Result<Connection, String> {

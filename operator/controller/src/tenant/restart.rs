@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ObjectMeta;
 use tenantry_api::{Problem, Reason, keys};
 
 use super::Work;
-use super::names::{S3_PORT, scheme};
 use super::observe::Server;
 use super::revision::Revision;
 use super::rollout::{Fleet, Step};
@@ -32,7 +31,7 @@ impl Work<'_> {
             .filter_map(|set| label(&set.metadata, keys::POOL).zip(set.status.as_ref()?.update_revision.as_deref()))
             .collect();
         let mut step = fleet.next_step(&revisions, false);
-        if step == Step::Wait && sets_settled && self.is_settled(current, &fleet).await {
+        if step == Step::Wait && sets_settled && self.is_settled() {
             step = fleet.next_step(&revisions, true);
         }
         let cause = self.state.probation.as_ref().map(|it| it.cause.clone()).filter(|cause| !cause.is_empty());
@@ -66,21 +65,11 @@ impl Work<'_> {
         Ok(Some(outcome))
     }
 
-    async fn is_settled(&mut self, current: &Revision, fleet: &Fleet<'_>) -> bool {
-        let Some((since, client)) = self.notes.whole_since.zip(self.health.client.as_ref()) else { return false };
-        if let Some(left) = SETTLING_TIME.checked_sub(since.elapsed()) {
-            self.pass.again_within(left);
-            return false;
-        }
-        let (names, scheme) = (current.inputs.names(&self.names), scheme(current.inputs.tls.serves_https()));
-        let can_write = async |pod: &str| {
-            let endpoint = format!("{scheme}://{}:{S3_PORT}", names.pod_host(pod));
-            client.can_write(Some(&endpoint)).await.unwrap_or(false)
-        };
-        let answers = join_all(fleet.servers.iter().map(|server| can_write(&server.name))).await;
-        let settled = !answers.contains(&false) && !self.observed.claims.values().any(|claim| claim.is_terminating());
-        self.notes.whole_since = settled.then_some(since);
-        settled
+    /// Whether every server has been able to write to every drive for long enough.
+    pub(super) fn is_settled(&mut self) -> bool {
+        let Some(since) = self.notes.whole_since else { return false };
+        let left = SETTLING_TIME.checked_sub(since.elapsed()).inspect(|left| self.pass.again_within(*left));
+        left.is_none() && !self.observed.claims.values().any(|claim| claim.is_terminating())
     }
 }
 

@@ -56,6 +56,9 @@ impl Work<'_> {
             Some(cause) => Reason::Restarting.because(format!("{}; {summary}", restart::restarting(cause))),
             None if !serving => Reason::Starting.because(summary),
             None if !fleet.all_ready() => Reason::Degraded.because(summary),
+            None if let Some(pod) = &self.health.lagging => {
+                Reason::Degraded.because(format!("server {pod} cannot write yet; if this lasts, see its log"))
+            }
             None if drives.online < drives.total => {
                 Reason::Degraded.because(format!("{} drives are online; see the servers' logs", drives.summary))
             }
