@@ -608,7 +608,8 @@ spec:
                 nullable: true
                 type: string
               groupName:
-                description: 'The name in MinIO. Unset: `metadata.name`. Immutable.'
+                description: 'The name in MinIO. Unset: `metadata.name`. Not starting
+                  with `tenantry-`. Immutable.'
                 maxLength: 128
                 nullable: true
                 pattern: ^[a-zA-Z0-9][-_.@+a-zA-Z0-9]*$
@@ -4316,7 +4317,7 @@ spec:
           resources:
             requests:
               cpu: 10m
-              memory: 48Mi
+              memory: 64Mi
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true

@@ -22,10 +22,11 @@ logLevel: info
 
 # One replica acts; the others wait for its Lease.
 replicaCount: 1
+# Enough for 2,000 resources; see docs/performance.md.
 resources:
   requests:
     cpu: 10m
-    memory: 48Mi
+    memory: 64Mi
 nodeSelector: {}
 tolerations: []
 affinity: {}

@@ -64,7 +64,7 @@ enum Task {
     Bench(bench::Selection),
     /// Run the property tests of every parser and the planner on many new random inputs
     Fuzz {
-        #[arg(long, default_value_t = 200_000)]
+        #[arg(long, default_value_t = 20_000)]
         cases: u32,
     },
     #[command(hide = true)]

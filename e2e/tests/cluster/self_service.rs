@@ -192,6 +192,16 @@ fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
         reader.says("TenantUser/twin", "Suspended", "").await?;
         reader.kubectl("delete tenantuser app --cascade=orphan").read().await?;
         assert_eq!(root.client.user(&app.key.access_key).await?, None);
+
+        reader.declare("TenantUser/sly", &guest(env, "")).await?;
+        let sly = reader.user("sly").await?;
+        reader.edit("TenantUser/sly", "suspend: true").await?;
+        reader.says("TenantUser/sly", "Suspended", "").await?;
+        reader.patch("TenantUser/sly", "metadata: {finalizers: null}").await?;
+        reader.remove("TenantUser/sly").await?;
+        sly.until_key_works(false).await?;
+        reader.declare("TenantUser/sly", &guest(env, "")).await?;
+        reader.user("sly").await?.until_key_works(true).await?;
         Ok(())
     });
 }

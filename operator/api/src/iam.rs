@@ -158,7 +158,7 @@ pub struct UserStatus {
 #[schemars(extend("x-kubernetes-validations" = content_rules("groupName", &[])))]
 pub struct TenantGroupSpec {
     pub tenant_ref: TenantRef,
-    /// The name in MinIO. Unset: `metadata.name`. Immutable.
+    /// The name in MinIO. Unset: `metadata.name`. Not starting with `tenantry-`. Immutable.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 128), pattern(IAM_NAME))]
     pub group_name: Option<String>,

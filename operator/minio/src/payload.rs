@@ -138,6 +138,12 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: ProptestConfig::default().cases / 10, ..Default::default() })]
 
         #[test]
+        fn noise_never_opens(mut noise in prop::collection::vec(any::<u8>(), 0..100), algorithm in PBKDF2_AES..4) {
+            noise.iter_mut().skip(32).take(1).for_each(|byte| *byte = algorithm);
+            prop_assert_eq!(decrypt(PASSWORD, &noise), Err(BadPayload));
+        }
+
+        #[test]
         fn a_whole_payload_opens_and_a_cut_one_does_not(pieces in 0usize..3, extra in 0usize..2, cut in any::<prop::sample::Index>()) {
             let plaintext = vec![7; pieces * PIECE + extra];
             let payload = encrypt(PASSWORD, &plaintext).unwrap();

@@ -87,7 +87,7 @@ spec:
                 nullable: true
                 type: string
               groupName:
-                description: "The name in MinIO. Unset: `metadata.name`. Immutable."
+                description: "The name in MinIO. Unset: `metadata.name`. Not starting with `tenantry-`. Immutable."
                 maxLength: 128
                 nullable: true
                 pattern: ^[a-zA-Z0-9][-_.@+a-zA-Z0-9]*$

@@ -168,6 +168,7 @@ pub fn group(group: &TenantGroup) -> Findings {
     let (mut found, spec) = (Findings::default(), &group.spec);
     let place = Placement { meta: &group.metadata, tenant: &spec.tenant_ref };
     let (name, path) = place.checked_name(&mut found, "groupName", spec.group_name.as_deref());
+    reserved(&mut found, &path, &name, &place);
     found.add_if(name.len() > 128, path, "a group's name has at most 128 characters; set a shorter groupName");
     rights(&mut found, &place, &spec.buckets, &spec.policies, spec.deletion_policy);
     found

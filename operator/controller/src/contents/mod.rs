@@ -8,6 +8,7 @@ mod group;
 mod policy;
 mod rights;
 mod site;
+pub mod strays;
 mod user;
 
 use std::fmt::Debug;

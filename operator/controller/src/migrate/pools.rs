@@ -125,7 +125,7 @@ fn shared_overrides(draft: &mut Draft) -> Overrides {
     set(&mut all.server, "livenessProbe", renamed(draft.take("spec.liveness")));
     set(&mut all.server, "startupProbe", renamed(draft.take("spec.startup")));
     set(&mut all.server, "lifecycle", renamed(draft.take("spec.lifecycle")));
-    if !all.server["lifecycle"]["preStop"].is_null() {
+    if all.server["lifecycle"]["preStop"].is_object() {
         set(&mut all.server, "lifecycle.preStop.$patch", json!("replace"));
     }
     let (mut volumes, mut mounts) =

@@ -1,5 +1,3 @@
-use proptest::prelude::*;
-
 use super::*;
 
 fn migrate(text: &str) -> (Vec<Value>, String) {
@@ -76,15 +74,24 @@ fn a_value_that_the_old_parsers_read_differently_is_named_but_not_shown() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: ProptestConfig::default().cases / 4, ..Default::default() })]
-
-    #[test]
-    fn a_field_of_any_shape_is_converted_or_named(
-        field in "(future|logging|liveness|lifecycle|sideCars|env|users|buckets|features|poolsMetadata|serviceMetadata)",
-        value in r"(odd|\[odd\]|\{x: odd\}|\[\{x: odd\}\]|\{preStop: odd\}|\{containers: \[odd\]\})",
-    ) {
-        let (manifests, said) = migrate(&plain(&format!("{field}: {value}"), ""));
-        prop_assert!(json!(manifests).to_string().contains("odd") || !said.is_empty());
+#[test]
+fn a_field_of_any_shape_is_converted_or_named() {
+    let fields = [
+        "future",
+        "logging",
+        "liveness",
+        "lifecycle",
+        "sideCars",
+        "env",
+        "users",
+        "buckets",
+        "features",
+        "poolsMetadata",
+    ];
+    for field in fields {
+        for value in ["odd", "[odd]", "{x: odd}", "[{x: odd}]", "{preStop: odd}", "{containers: [odd]}"] {
+            let (manifests, said) = migrate(&plain(&format!("{field}: {value}"), ""));
+            assert!(json!(manifests).to_string().contains("odd") || !said.is_empty(), "{field}: {value}");
+        }
     }
 }

@@ -186,6 +186,9 @@ impl<'a> Work<'a> {
         self.prune(&spec, &current, up_to_date).await?;
         self.follow_drains(&spec, &current).await?;
         self.apply_monitoring(&spec, &current).await?;
+        if let Some(client) = &self.health.client {
+            crate::contents::strays::disable_strays(self.pass, client).await?;
+        }
         Ok(restarting.unwrap_or_else(|| self.steady_outcome(&current)))
     }
 

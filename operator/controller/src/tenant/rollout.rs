@@ -92,7 +92,8 @@ impl<'a> Fleet<'a> {
     pub fn outdated(&self, set_revisions: &BTreeMap<&str, &str>) -> Vec<&'a Server> {
         let outdated = |server: &&Server| {
             !server.terminating
-                && (!self.is_current(server) || set_revisions.get(&*server.pool) != Some(&&*server.set_revision))
+                && (!self.is_current(server)
+                    || set_revisions.get(&*server.pool).is_some_and(|newest| *newest != server.set_revision))
         };
         self.servers.iter().copied().filter(outdated).collect()
     }

@@ -57,7 +57,8 @@ impl Account<'_> {
             client.set_policies(Principal::User(&name), &policies).await?;
             site.changed(difference("policies", &live.policies, &policies));
         }
-        let groups = self.rights.attachable(self.rights.groups.clone(), &live.groups);
+        let mut groups = self.rights.attachable(self.rights.groups.clone(), &live.groups);
+        groups.extend(site.grant.as_ref().map(|_| crate::contents::strays::GUESTS.to_owned()));
         for group in groups.difference(&live.groups) {
             client.add_members(group, &[&name]).await?;
         }
