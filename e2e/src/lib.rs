@@ -18,6 +18,11 @@ pub fn checkout(path: &str) -> PathBuf {
     package.parent().unwrap_or(package).join(path)
 }
 
+/// This program, by its first name, since a build may have replaced the file since it started.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    Ok(std::env::current_exe()?.to_string_lossy().trim_end_matches(" (deleted)").into())
+}
+
 /// Shows progress.
 pub fn step(what: impl std::fmt::Display) {
     eprintln!("==> {what}");

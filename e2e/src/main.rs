@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Parser;
 use tenantry_e2e::harness::operator;
 use tenantry_e2e::shell::cmd;
@@ -137,9 +137,7 @@ async fn test(filters: &[String], keep: bool, kubeconfig: Option<&Path>, jobs: u
 }
 
 async fn inside(arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Result<()> {
-    // By its first name, since a build may have replaced the file since.
-    let program = std::env::current_exe()?.to_str().context("odd path")?.trim_end_matches(" (deleted)").to_owned();
-    cluster::inside(program)?.arg("inside").args(arguments).show().await
+    cluster::inside(tenantry_e2e::own_program()?)?.arg("inside").args(arguments).show().await
 }
 
 /// Runs `work` with the operator installed. A cluster started for it is removed afterwards, also on Ctrl-C.

@@ -62,8 +62,7 @@ pub async fn up(keep: bool) -> Result<Lease> {
     let script = r#"exe=$1 keep=$2; shift 2; for group; do echo $$ > "$group/cgroup.procs" || exit; done
         exec unshare --net --mount --pid --uts --cgroup --fork --kill-child --mount-proc \
             sh -c '"$1" node $2; exit' "$0" "$exe" "$keep""#;
-    let arguments =
-        [state("").into_os_string(), std::env::current_exe()?.into(), if keep { "--keep" } else { "" }.into()];
+    let arguments = [state("").into_os_string(), crate::own_program()?.into(), if keep { "--keep" } else { "" }.into()];
     let mut launch = cmd("sh -c").arg(script).args(arguments).args(groups).command;
     let log = fs::File::create(state("log/node"))?;
     let mut child = launch

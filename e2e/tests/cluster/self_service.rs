@@ -168,7 +168,7 @@ fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
             root.put(&format!("{}/key", name(bucket)), "1").await?;
             assert_eq!(is_open(bucket).await?, [true, true]);
         }
-        owner.remove("TenantBucket/retained").await?;
+        owner.kubectl("delete tenantbucket retained --cascade=orphan").read().await?;
         assert_eq!(is_open("retained").await?, [false, false]);
         owner.edit("TenantBucket/paused", "suspend: true, anonymous: null, notifications: null").await?;
         env.edit(TENANT, &grant("")).await?;

@@ -41,7 +41,7 @@ pub enum Reason {
     Rolling,
     /// A change waits before any server stops: for an image trial, a new pool's pods or the OIDC provider.
     ChangeHeld,
-    /// Servers or drives are offline. Look at the pod or claim that the message names.
+    /// Servers or drives are offline, or a server cannot write yet. Look at the pod or claim that the message names.
     Degraded,
     /// A pool is draining. Wait, or set `decommission: false` to cancel.
     Decommissioning,
@@ -49,7 +49,7 @@ pub enum Reason {
     WaitingForData,
     /// Pods are stopping for `hibernate`.
     Stopping,
-    /// Cleanup is under way, or waits for what the message names. `deletionPolicy: Retain` lets go at once.
+    /// Cleanup is under way, or waits for what the message names. `deletionPolicy: Retain` lets go at once, except of a self-service namespace's users and groups.
     Deleting,
     /// A call to MinIO failed and is retried. If this lasts, check the Tenant and any NetworkPolicy in front of it.
     MinioError,
@@ -84,7 +84,7 @@ pub enum Reason {
     Conflict,
     /// The user exists in MinIO and the operator did not create it. Give its key in `credentials` to adopt it.
     AdoptionRefused,
-    /// The Tenant's `selfService` grants, or the bucket's `sharedWith`, do not allow this. Ask their owner.
+    /// The Tenant's `selfService` grants, or the bucket's `sharedWith`, do not allow this. Ask their owner. Granted namespaces replicate only between Tenants of one namespace.
     NotGranted,
     /// The namespace has used up a limit of its grant. Remove something, or ask the Tenant's owner for more.
     LimitExceeded,

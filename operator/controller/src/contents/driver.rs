@@ -106,7 +106,9 @@ async fn clean_up<K: Content>(object: &K, pass: &mut Pass) -> Result<()> {
     let guest_identity = object.placement().guest().is_some() && K::KIND != Kind::TenantBucket;
     let succeeded = has_successor(object, pass);
     if !guest_identity && (succeeded || pass.annotation(ORPHANED).is_some()) {
-        return Ok(());
+        // A guest's bucket keeps its data then, but not what its grant must be able to end.
+        let untended = object.placement().guest().is_some() && object.ownership().is_some();
+        return if untended { object.release(pass).await } else { Ok(()) };
     }
     if let Some(tenant) = living_tenant(pass, &object.tenant_key()).await? {
         let granted = match object.placement().guest() {
