@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use reqwest::Method;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
@@ -82,7 +84,19 @@ impl Client {
 
     /// Also removes the user's access keys, memberships and policy mapping.
     pub async fn remove_user(&self, name: &str) -> Result<()> {
-        optional(self.admin(Method::DELETE, "remove-user", &[("accessKey", name)]).send().await, &[NO_USER]).map(drop)
+        let remove = async || {
+            optional(self.admin(Method::DELETE, "remove-user", &[("accessKey", name)]).send().await, &[NO_USER])
+        };
+        if remove().await?.is_some() {
+            return Ok(());
+        }
+        // After a removal that failed, a server calls the user absent although it is still on the drives, and a restart
+        // brings it back. Writing it, disabled and under a key that nobody knows, makes it removable again.
+        let mut noise = [0; 24];
+        aws_lc_rs::rand::fill(&mut noise)
+            .map_err(|_| crate::Error::Failed { operation: "remove-user", cause: "no random source".into() })?;
+        self.put_user(&Credentials { access_key: name.into(), secret_key: STANDARD.encode(noise) }, false).await?;
+        remove().await.map(drop)
     }
 
     /// Tries a key pair with a call that changes nothing.
