@@ -102,6 +102,9 @@ impl Site {
         let marked = matches!(tokio::time::timeout(std::time::Duration::from_secs(3), mark).await, Ok(Ok(())));
         if self.buckets.remove(&name).is_some_and(|spec| spec["deletionPolicy"].is_null()) {
             self.retained.insert(name.clone(), marked);
+        } else if self.env.get(&format!("TenantBucket/{name}")).await?["metadata"]["finalizers"].is_null() {
+            // Kubernetes lets it go at once, since the operator has not yet seen the change to Delete.
+            self.excused.insert(name.clone());
         }
         self.doom(format!("TenantBucket/{name}")).await
     }

@@ -41,7 +41,7 @@ struct Site {
     retained: BTreeMap<String, bool>,
     /// Resources that were deleted.
     doomed: BTreeSet<String>,
-    /// Names whose cleanup was skipped with reason, because their Tenant went first.
+    /// Names whose cleanup was skipped with reason, because their Tenant went first or they had no finalizer yet.
     excused: BTreeSet<String>,
 }
 

@@ -198,6 +198,8 @@ fn hibernate_stops_the_pods_and_suspend_stops_the_operator() {
         env.kubectl("wait --for condition=Ready tenantry --all").read().await?;
         assert_eq!((env.pods("store").await?.len(), env.names("PVC").await?.len()), (0, 1));
 
+        env.edit("TenantBucket/assets", "deletionPolicy: Delete").await?;
+        assert!(env.says("TenantBucket/assets", "TenantUnavailable", "").await?["metadata"]["finalizers"].is_array());
         env.edit(TENANT, "hibernate: false, suspend: true").await?;
         env.says(TENANT, "Suspended", "").await?;
         assert_eq!(env.get("StatefulSet/store-main").await?["spec"]["replicas"], 0);

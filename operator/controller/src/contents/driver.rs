@@ -47,6 +47,10 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
         return Ok(Reason::Suspended.because(""));
     }
     object.validate().into_result()?;
+    // A change of policy must count while the Tenant is down, too.
+    if object.ownership().is_some() && object.deletes(object.ownership(), granted.as_ref()) {
+        pass.set_finalizer(true).await?;
+    }
     let tenant = tenant?;
     if tenant.spec.hibernate && was_ready {
         pass.depend_on(Topic::Connection(&object.tenant_key()));
