@@ -65,6 +65,8 @@ fn new_chart_values_roll_only_the_operator_which_then_writes_nothing() {
                 && passes("TenantGroup").await? >= 1.0)
         };
         eventually("a pass over everything", first).await?;
+        // A new process applies each child once, which changes nothing. The Tenant's first pass may still be at that.
+        eventually("the Tenant's second pass", async || Ok(passes("Tenant").await? >= 2.0)).await?;
         let (mark, so_far) = (operator::audit_mark()?, passes("Tenant").await?);
         eventually("another pass", async || Ok(passes("Tenant").await? > so_far)).await?;
         let mut calls = operator::calls_since(mark)?;
