@@ -149,7 +149,7 @@ impl Work<'_> {
         let client = Client::new(
             &format!("http://{address}:{S3_PORT}"),
             secrets::trial_credentials(&self.state),
-            "us-east-1",
+            super::health::DEFAULT_REGION,
             "",
         )?;
         let Some(info) = client.info().await.ok().filter(|info| info.is_online()) else {

@@ -8,7 +8,7 @@ use tenantry_minio::{Client, ServerInfo};
 use super::Work;
 use futures::future::join_all;
 
-use super::names::{S3_PORT, is_distributed, scheme};
+use super::names::{S3_PORT, drive_count, is_distributed, scheme};
 use super::restart::SETTLING_TIME;
 use super::revision::{PEERS, Revision};
 use super::rollout::Fleet;
@@ -16,7 +16,7 @@ use crate::runtime::connection::{Address, Connection, Reach};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
 
-const DEFAULT_REGION: &str = "us-east-1";
+pub const DEFAULT_REGION: &str = "us-east-1";
 /// How long to wait for `info` when an earlier answer can stand in.
 const INFO_PATIENCE: Duration = Duration::from_secs(8);
 
@@ -67,7 +67,7 @@ impl Work<'_> {
         if let Some(current) = current.as_ref().filter(|it| all_ready && is_distributed(&it.inputs.spec.pools)) {
             self.health.lagging = self.first_lagging(current).await;
         }
-        let expected: u32 = current.iter().flat_map(|it| &it.inputs.spec.pools).map(|pool| pool.shape().drives()).sum();
+        let expected = current.as_ref().map_or(0, |it| drive_count(&it.inputs.spec.pools));
         let sound = self.health.info.iter().flat_map(ServerInfo::online_drives).filter(|drive| !drive.healing).count();
         keep_since(
             &mut self.notes.whole_since,

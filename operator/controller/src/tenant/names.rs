@@ -82,6 +82,10 @@ pub fn server_count(pools: &[Pool]) -> u32 {
     pools.iter().map(|pool| pool.servers).sum()
 }
 
+pub fn drive_count(pools: &[Pool]) -> u32 {
+    pools.iter().map(|pool| pool.shape().drives()).sum()
+}
+
 pub fn is_distributed(pools: &[Pool]) -> bool {
     server_count(pools) > 1
 }

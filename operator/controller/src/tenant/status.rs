@@ -111,10 +111,7 @@ impl Work<'_> {
             ready.map(|_| pool.volumes_per_server).sum::<u32>()
         };
         let reported: u32 = self.health.info.iter().flat_map(ServerInfo::online_drives).map(|_| 1).sum();
-        Count::new(
-            reported.min(pools.iter().map(of_ready_pods).sum()),
-            pools.iter().map(|pool| pool.shape().drives()).sum(),
-        )
+        Count::new(reported.min(pools.iter().map(of_ready_pods).sum()), super::names::drive_count(pools))
     }
 
     fn pool_status(&self, pool: &Pool) -> PoolStatus {
