@@ -17,8 +17,8 @@ type Run = [Written; 2];
 async fn whole(env: &Env, root: &S3) -> Result<()> {
     let holds = async || {
         let mut whole = 0;
-        for pod in env.list("Pod", "tenantry.dev/serving=true").await? {
-            let server = root.at_server(pod["metadata"]["name"].as_str().unwrap_or_default())?;
+        for pod in env.servers(true).await? {
+            let server = root.at_server(&pod)?;
             let found = server.client.drives_found(Duration::from_secs(2)).await?;
             whole += usize::from(found.len() == 4 && server.client.can_write(None).await?);
         }

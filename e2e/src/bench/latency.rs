@@ -5,12 +5,41 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::bare::Bare;
-use super::{discard, poll, row, scale, summary};
-use crate::harness::{Env, FOUR, ONE, eventually};
+use super::{discard, load, mebibytes, poll, profile, row, summary};
+use crate::harness::{Env, FOUR, ONE, eventually, operator};
+
+async fn memory_with_one_tenant(family: &Env, runs: u8) -> Result<()> {
+    let mut sizes = Vec::new();
+    for run in 0..runs {
+        let env = load::fresh(family, &format!("one{run}")).await?;
+        env.stack(ONE, "").await?;
+        sizes.push(profile::resident()?);
+        discard(&env).await?;
+    }
+    row("Operator memory, one Tenant", &mebibytes(sizes), "");
+    Ok(())
+}
+
+async fn handover(env: &Env, runs: u8) -> Result<()> {
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        operator::scale(env, 2).await?;
+        let (old, started) = (operator::leader(env).await?, Instant::now());
+        env.at(operator::NAMESPACE).delete(&format!("Pod/{old}")).await?;
+        poll(async || {
+            ensure!(![&old, ""].contains(&&*operator::leader(env).await?), "no other replica leads");
+            Ok(())
+        })
+        .await?;
+        times.push(started.elapsed());
+    }
+    row("Leader's pod deleted, to another holding the Lease", &summary(times), "");
+    operator::scale(env, 1).await
+}
 
 pub async fn contents(env: &Env, runs: u8) -> Result<()> {
+    memory_with_one_tenant(env, runs).await?;
     env.stack(ONE, "").await?;
-    row("Operator memory, one Tenant", &scale::memory("VmRSS")?, "");
     let (mut created, mut changed) = (Vec::new(), Vec::new());
     env.put_secret("own", &[("AWS_SECRET_ACCESS_KEY", "first-secret")]).await?;
     env.declare("TenantUser/own", "{credentials: {secretName: own}, buckets: [{name: assets, access: Write}]}").await?;
@@ -29,7 +58,7 @@ pub async fn contents(env: &Env, runs: u8) -> Result<()> {
     }
     row("New bucket and user, to first upload", &summary(created), "");
     row("User's Secret edited, to new key working", &summary(changed), "");
-    Ok(())
+    handover(env, runs).await
 }
 
 pub async fn lifecycle(family: &Env, runs: u8) -> Result<()> {

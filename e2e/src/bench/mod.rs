@@ -2,7 +2,9 @@
 
 mod bare;
 mod gaps;
+mod growth;
 mod latency;
+mod load;
 mod profile;
 mod scale;
 
@@ -15,25 +17,39 @@ use crate::step;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Group {
-    /// Memory with one Tenant; new buckets, users and keys
+    /// Memory with one Tenant; new buckets, users and keys; a change of leader
     Contents,
     /// Apply to first upload, and deletion
     Lifecycle,
     /// The gap in writes through a roll and a full restart
     Gaps,
-    /// 2,000 resources: time, peak memory and ten idle minutes
+    /// 2,000 resources: time and peak memory
     Scale,
-    /// 20,000 resources, and 30 Tenants at once
+    /// Ten idle minutes at that size
+    Rest,
+    /// 30 Tenants at once, against 10
+    Tenants,
+    /// 20,000 resources, against 2,000
     Growth,
+}
+
+impl Group {
+    fn default_runs(self) -> u8 {
+        match self {
+            Self::Contents | Self::Lifecycle => 9,
+            Self::Gaps | Self::Scale | Self::Tenants => 5,
+            Self::Rest | Self::Growth => 3,
+        }
+    }
 }
 
 #[derive(clap::Args)]
 pub struct Selection {
     /// [default: all]
     groups: Vec<Group>,
-    /// How often each timing is repeated
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
-    runs: u8,
+    /// How often each measure is repeated [default: from 3 for the slowest to 9]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+    runs: Option<u8>,
 }
 
 pub async fn run(Selection { groups, runs }: Selection) -> Result<()> {
@@ -42,13 +58,15 @@ pub async fn run(Selection { groups, runs }: Selection) -> Result<()> {
         <Group as clap::ValueEnum>::value_variants().iter().filter(|it| groups.is_empty() || groups.contains(it))
     {
         step(format!("{group:?}"));
-        let env = Env::create("bench").await?;
+        let (env, runs) = (Env::create("bench").await?, runs.unwrap_or(group.default_runs()));
         match group {
             Group::Contents => latency::contents(&env, runs).await?,
             Group::Lifecycle => latency::lifecycle(&env, runs).await?,
             Group::Gaps => gaps::run(&env, runs).await?,
             Group::Scale => scale::run(&env, runs).await?,
-            Group::Growth => scale::growth(&env, runs).await?,
+            Group::Rest => scale::rest(&env, runs).await?,
+            Group::Tenants => growth::tenants(&env, runs).await?,
+            Group::Growth => growth::resources(&env, runs).await?,
         }
         discard(&env).await?;
     }
@@ -64,11 +82,21 @@ fn row(measure: &str, ours: &str, baseline: &str) {
     println!("| {measure} | {ours} | {baseline} |");
 }
 
-/// The median, with the range.
-fn summary(mut times: Vec<Duration>) -> String {
-    times.sort();
-    let seconds = |index: usize| times.get(index).map_or(f64::NAN, Duration::as_secs_f64);
-    format!("{:.2} s ({:.2} to {:.2})", seconds(times.len() / 2), seconds(0), seconds(times.len().saturating_sub(1)))
+/// The median, with the range. `unit` follows the median.
+fn spread(values: impl IntoIterator<Item = f64>, decimals: usize, unit: &str) -> String {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    let [median, least, most] =
+        [values.get(values.len() / 2), values.first(), values.last()].map(|value| value.copied().unwrap_or(f64::NAN));
+    format!("{median:.decimals$}{unit} ({least:.decimals$} to {most:.decimals$})")
+}
+
+fn summary(times: Vec<Duration>) -> String {
+    spread(times.iter().map(Duration::as_secs_f64), 2, " s")
+}
+
+fn mebibytes(sizes: Vec<f64>) -> String {
+    spread(sizes, 1, " MiB")
 }
 
 /// Tries until it works, at a steady pace that favours neither side.
@@ -80,5 +108,13 @@ async fn poll(mut attempt: impl AsyncFnMut() -> Result<()>) -> Result<()> {
             last if started.elapsed() > Duration::from_secs(600) => bail!("it never worked: {last:?}"),
             _ => tokio::time::sleep(Duration::from_millis(20)).await,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_figure_is_the_median_with_the_range() {
+        assert_eq!(super::spread([9.0, 1.04, 2.0], 1, " s"), "2.0 s (1.0 to 9.0)");
     }
 }

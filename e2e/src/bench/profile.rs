@@ -1,44 +1,57 @@
-//! Which of the cluster's programs the CPU time goes to.
+//! The operator's memory and CPU time, and the CPU time of the cluster's other programs.
 
-use std::collections::BTreeMap;
-use std::fs;
+use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use rustix::process::Pid;
+
+use crate::harness::operator;
+
+/// The operator's resident set, in MiB.
+pub fn resident() -> Result<f64> {
+    memory("VmRSS")
+}
+
+/// The largest that [`resident`] has been.
+pub fn peak() -> Result<f64> {
+    memory("VmHWM")
+}
+
+fn memory(field: &str) -> Result<f64> {
+    let status = operator::proc_file("status")?;
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
+    Ok(kilobytes.context("no such field")? / 1024.0)
+}
+
+/// What the operator has used so far.
+pub fn cpu_seconds() -> Result<f64> {
+    Ok(cpu_of(&operator::proc_file("stat")?).context("no CPU time")?.1)
+}
 
 /// A process's name and CPU seconds, from its `/proc/<pid>/stat`.
-pub fn cpu_of(stat: &str) -> Option<(&str, f64)> {
+fn cpu_of(stat: &str) -> Option<(&str, f64)> {
     let (name, rest) = stat.split_once(" (")?.1.rsplit_once(") ")?;
     let ticks: f64 = rest.split(' ').skip(11).take(2).filter_map(|it| it.parse::<f64>().ok()).sum();
     Some((name, ticks / 100.0))
 }
 
 /// The CPU seconds of each living process, by ID and name.
-pub struct Profile(BTreeMap<(String, String), f64>);
+pub struct Profile(HashMap<(Pid, String), f64>);
 
 impl Profile {
     pub fn take() -> Result<Self> {
-        let read = |entry: fs::DirEntry| {
-            let id = entry.file_name().into_string().ok().filter(|id| id.parse::<u32>().is_ok())?;
-            let stat = fs::read_to_string(entry.path().join("stat")).ok()?;
-            cpu_of(&stat).map(|(name, seconds)| ((id, name.to_owned()), seconds))
-        };
-        Ok(Self(fs::read_dir("/proc")?.flatten().filter_map(read).collect()))
+        let read = |(pid, stat): (Pid, String)| cpu_of(&stat).map(|(name, seconds)| ((pid, name.to_owned()), seconds));
+        Ok(Self(operator::processes("stat")?.filter_map(read).collect()))
     }
 
-    /// The programs that have been busiest since this was taken.
-    pub fn busiest_since(&self) -> Result<String> {
-        let mut programs = BTreeMap::<String, f64>::new();
+    /// The CPU seconds that each program has used since this was taken.
+    pub fn since(&self) -> Result<BTreeMap<String, f64>> {
+        let mut programs = BTreeMap::new();
         for (process, seconds) in Self::take()?.0 {
             let spent = seconds - self.0.get(&process).unwrap_or(&0.0);
             *programs.entry(process.1).or_default() += spent;
         }
-        let mut programs = Vec::from_iter(programs);
-        programs.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(programs
-            .iter()
-            .take(6)
-            .map(|(name, seconds)| format!("{name} {seconds:.1} s"))
-            .collect::<Vec<_>>()
-            .join(", "))
+        Ok(programs)
     }
 }

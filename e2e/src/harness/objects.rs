@@ -137,6 +137,12 @@ impl Env {
         Ok(pods.iter().map(|pod| json!([pod["metadata"]["uid"], pod["metadata"]["deletionTimestamp"]])).collect())
     }
 
+    /// The names of the servers that are in their Services, or of those that are kept out.
+    pub async fn servers(&self, serving: bool) -> Result<Vec<String>> {
+        let pods = self.list("Pod", &format!("tenantry.dev/serving={serving}")).await?;
+        Ok(pods.iter().filter_map(|pod| Some(pod["metadata"]["name"].as_str()?.into())).collect())
+    }
+
     /// Starts the deletion. What is gone already is no error.
     pub async fn delete(&self, object: &str) -> Result<()> {
         let (api, _, name) = self.api(object);

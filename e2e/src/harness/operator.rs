@@ -142,13 +142,19 @@ fn ensure_embedded() -> Result<()> {
     Ok(())
 }
 
+/// One file from the folder in `/proc` of each of the cluster's processes.
+pub fn processes(file: &str) -> Result<impl Iterator<Item = (Pid, String)>> {
+    ensure_embedded()?;
+    Ok(fs::read_dir("/proc")?.flatten().filter_map(move |entry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        Some((pid, fs::read_to_string(entry.path().join(file)).ok()?))
+    }))
+}
+
 /// The cluster's process whose command line starts with `command`.
 pub fn process(command: &str) -> Result<Pid> {
-    ensure_embedded()?;
-    let pids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let mut found = pids
-        .filter(|pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.starts_with(command)));
-    found.next().and_then(Pid::from_raw).with_context(|| format!("{command} is not running"))
+    let found = processes("cmdline")?.find(|(_, line)| line.starts_with(command));
+    Ok(found.with_context(|| format!("{command} is not running"))?.0)
 }
 
 /// A file under the operator's folder in `/proc`.

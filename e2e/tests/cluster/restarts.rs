@@ -117,12 +117,8 @@ fn an_upgrade_is_tried_first_and_a_downgrade_refused() {
 fn after_a_full_restart_a_server_that_cannot_write_is_spared_and_holds_up_ready() {
     scenario(async |env| {
         let (app, root, mut round) = (env.stack(FOUR, "").await?, env.root("store").await?, 0);
-        let labelled = async |serving: bool| -> Result<Vec<String>> {
-            let pods = env.list("Pod", &format!("tenantry.dev/serving={serving}")).await?;
-            Ok(pods.iter().map(|pod| text(&pod["metadata"]["name"]).into()).collect())
-        };
         let spared_for_its_drives = async || {
-            let pod = labelled(false).await?.pop().context("no server is spared")?;
+            let pod = env.servers(false).await?.pop().context("no server is spared")?;
             let found = root.at_server(&pod)?.client.drives_found(Duration::from_secs(2)).await?;
             let tenant = env.get(TENANT).await?;
             Ok(found.len() == 2 && text(&condition(&tenant, "Ready")["message"]).contains("to find every drive"))
@@ -136,13 +132,13 @@ fn after_a_full_restart_a_server_that_cannot_write_is_spared_and_holds_up_ready(
                 ready = &mut restarted => ready.map(|_| false)?,
                 seen = eventually("a spared server", spared_for_its_drives) => restarted.await.and(seen).map(|()| true)?,
             };
-            for pod in labelled(true).await? {
+            for pod in env.servers(true).await? {
                 app.at_server(&pod)?.put("assets/key", "1").await.expect("a Ready Tenant's servers take writes");
             }
             Ok(seen)
         };
         eventually("a restart that spares a server", restart_spares_one).await?;
-        eventually("every server to serve", async || Ok(labelled(true).await?.len() == 4)).await
+        eventually("every server to serve", async || Ok(env.servers(true).await?.len() == 4)).await
     });
 }
 

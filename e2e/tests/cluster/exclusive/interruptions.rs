@@ -197,7 +197,7 @@ fn four_servers_start_and_restart_together_through_a_death_after_each_step() {
             env.patch("Secret/store-root", "stringData: {MINIO_ROOT_PASSWORD: a-new-password}").await?;
             env.restarted("store", &pods).await?;
             env.root("store").await?.until_reads("assets/key", "kept").await?;
-            let serving = async || Ok(env.list("Pod", "tenantry.dev/serving=true").await?.len() == 4);
+            let serving = async || Ok(env.servers(true).await?.len() == 4);
             eventually("every server to serve", serving).await
         };
         let deaths = interrupted(env, operations).await?.len();
