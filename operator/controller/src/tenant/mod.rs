@@ -52,7 +52,7 @@ use self::health::Health;
 use self::names::Names;
 use self::observe::Observed;
 use self::state::State;
-use self::traffic::Traffic;
+use self::traffic::{Directed, Traffic, WholeContainers};
 use crate::contents::{chores, strays};
 use crate::runtime::children::is_owned_by;
 use crate::runtime::connection::Address;
@@ -77,7 +77,7 @@ struct Notes {
     whole_since: Option<Instant>,
     /// Since when pods have been ready without the Tenant serving.
     silent_since: Option<Instant>,
-    whole: traffic::Whole,
+    whole_containers: WholeContainers,
 }
 
 /// One pass over one Tenant.
@@ -123,27 +123,7 @@ impl Managed for Tenant {
         }
         pass.set_finalizer(self.spec.deletion_policy == DeletionPolicy::Delete).await?;
         let mut notes: Notes = pass.take_notes();
-        let traffic = Traffic::new(pass, self, names.clone(), &notes);
-        let outcome = async {
-            let mut work = Work::observe(self, pass, &mut notes, names).await?;
-            let directed = traffic.direct(&work.observed.servers).await;
-            work.ask_servers().await;
-            let directed = work.tolerate(directed)?.unwrap_or_default();
-            directed.due.into_iter().for_each(|time| work.pass.again_at(time));
-            work.health.searching = directed.searching;
-            if let Some(state) = &mut work.state_secret {
-                let done = chores::run_left(work.pass, state).await;
-                work.tolerate(done)?;
-            }
-            let last = caught(work.act().await)?.unwrap_or_else(|problem| problem);
-            let outcome = condition::worst(work.problems.drain(..).chain([last.clone()])).unwrap_or(last);
-            work.report(status, &outcome);
-            Ok(outcome)
-        };
-        let outcome = tokio::select! {
-            outcome = outcome => outcome,
-            never = traffic.keep_directing() => match never {},
-        };
+        let outcome = async { Work::observe(self, pass, &mut notes, names).await?.run(status).await }.await;
         pass.keep_notes(notes);
         outcome
     }
@@ -174,6 +154,32 @@ impl<'a> Work<'a> {
         }
         let (health, drains, helpers, problems) = Default::default();
         Ok(Self { pass, notes, tenant, names, observed, state, state_secret, health, drains, helpers, problems })
+    }
+
+    async fn run(mut self, status: &mut TenantStatus) -> Result<Problem> {
+        let (traffic, mut whole) = (Traffic::new(&self), std::mem::take(&mut self.notes.whole_containers));
+        let directed = traffic.direct(&self.observed.servers, &mut whole).await;
+        let outcome = tokio::select! {
+            outcome = self.finish(directed, status) => outcome,
+            never = traffic.keep_directing(&mut whole) => match never {},
+        };
+        self.notes.whole_containers = whole;
+        outcome
+    }
+
+    async fn finish(&mut self, directed: Result<Directed>, status: &mut TenantStatus) -> Result<Problem> {
+        self.ask_servers().await;
+        let directed = self.tolerate(directed)?.unwrap_or_default();
+        directed.due.into_iter().for_each(|time| self.pass.again_at(time));
+        self.health.searching = directed.searching;
+        if let Some(state) = &mut self.state_secret {
+            let done = chores::run_left(self.pass, state).await;
+            self.tolerate(done)?;
+        }
+        let last = caught(self.act().await)?.unwrap_or_else(|problem| problem);
+        let outcome = condition::worst(self.problems.drain(..).chain([last.clone()])).unwrap_or(last);
+        self.report(status, &outcome);
+        Ok(outcome)
     }
 
     async fn act(&mut self) -> Result<Problem> {

@@ -25,6 +25,11 @@ pub enum Step<'a> {
     Wait,
 }
 
+/// Whether the server was started with what the revision's servers must share, such as the root credentials.
+pub fn agrees(revision: &Revision, server: &Server) -> bool {
+    revision.mark(&server.pool, PEERS) == Some(&server.peers)
+}
+
 impl<'a> Fleet<'a> {
     pub fn new(revision: &'a Revision, all: &'a [Server]) -> Self {
         Self { revision, servers: all.iter().filter(|server| revision.templates.contains_key(&server.pool)).collect() }
@@ -39,7 +44,7 @@ impl<'a> Fleet<'a> {
     }
 
     pub fn agrees(&self, server: &Server) -> bool {
-        self.revision.mark(&server.pool, PEERS) == Some(&server.peers)
+        agrees(self.revision, server)
     }
 
     pub fn is_current(&self, server: &Server) -> bool {

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -13,16 +12,16 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
 use kube::api::{ListParams, Patch};
 use serde_json::json;
-use tenantry_api::{Tenant, keys};
+use tenantry_api::keys;
 
-use super::Notes;
+use super::Work;
 use super::footing::{self, Footing, Footings};
 use super::names::{Names, is_distributed};
 use super::observe::{Server, labelled, servers};
 use super::revision::Revision;
-use super::rollout::Fleet;
+use super::rollout;
 use crate::runtime::error::{Result, failed_to, unless_gone};
-use crate::runtime::pass::{Pass, patch_params};
+use crate::runtime::pass::patch_params;
 
 /// Well under the time that a new pod takes to become ready.
 const PACE: Duration = Duration::from_millis(400);
@@ -69,17 +68,26 @@ pub struct Directed {
 }
 
 /// The IDs of the containers that have found every drive, and need no more asking.
-#[derive(Clone, Default)]
-pub struct Whole(Arc<Mutex<BTreeSet<String>>>);
+#[derive(Default)]
+pub struct WholeContainers(BTreeSet<String>);
 
-impl Whole {
-    /// Adds what `footings` say, forgets all but `servers`, and returns those of them that are not whole.
-    fn sift<'a>(&self, mut servers: Vec<&'a Server>, footings: &Footings) -> Vec<&'a Server> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_whole = |it: &Server| known.contains(&it.container) || footings.get(&it.name) == Some(&Footing::Whole);
-        *known = servers.extract_if(.., |it| is_whole(it)).map(|it| it.container.clone()).collect();
-        servers
+impl WholeContainers {
+    /// Asks those of `servers` that are not known to be whole, and forgets all but `servers`.
+    async fn footings<'a, F: Future<Output = Footings>>(
+        &mut self,
+        servers: &[&'a Server],
+        ask: impl FnOnce(Vec<&'a Server>) -> F,
+    ) -> Footings {
+        let (known, unknown): (Vec<&Server>, _) = servers.iter().partition(|it| self.0.contains(&it.container));
+        let mut footings = ask(unknown).await;
+        footings.extend(known.iter().map(|server| (server.name.clone(), Footing::Whole)));
+        self.0 = servers.iter().filter(|it| is_whole(it, &footings)).map(|it| it.container.clone()).collect();
+        footings
     }
+}
+
+fn is_whole(server: &Server, footings: &Footings) -> bool {
+    footings.get(&server.name) == Some(&Footing::Whole)
 }
 
 pub struct Traffic {
@@ -88,26 +96,24 @@ pub struct Traffic {
     names: Names,
     /// Gives the credentials with which servers are asked.
     revision: Option<Revision>,
-    whole: Whole,
     /// A suspended Tenant gets back the servers that were spared, and loses no more.
     spares: bool,
 }
 
 impl Traffic {
-    pub(super) fn new(pass: &Pass, tenant: &Tenant, names: Names, notes: &Notes) -> Self {
-        let (revision, whole) = (notes.state.as_ref().and_then(|state| state.current.clone()), notes.whole.clone());
-        let spares = !tenant.spec.suspend && is_distributed(&tenant.spec.pools);
-        Self { pods: pass.api(), ours: labelled(keys::TENANT, &pass.key().name), names, revision, whole, spares }
+    pub(super) fn new(work: &Work) -> Self {
+        let spares = !work.tenant.spec.suspend && is_distributed(&work.tenant.spec.pools);
+        let revision = work.state.current.as_ref().filter(|_| spares).cloned();
+        let ours = labelled(keys::TENANT, &work.names.tenant);
+        Self { pods: work.pass.api(), ours, names: work.names.clone(), revision, spares }
     }
 
     /// Labels the servers.
-    pub async fn direct(&self, servers: &[Server]) -> Result<Directed> {
+    pub async fn direct(&self, servers: &[Server], whole: &mut WholeContainers) -> Result<Directed> {
         let now = Timestamp::now();
-        let doubtful: Vec<_> = servers.iter().filter(|it| self.spares && is_in_doubt(it, servers, now)).collect();
-        let mut footings = self.footings(&self.whole.sift(doubtful.clone(), &Footings::new())).await;
-        let searching = self.whole.sift(doubtful.clone(), &footings);
-        let whole = doubtful.iter().filter(|server| searching.iter().all(|other| other.name != server.name));
-        footings.extend(whole.map(|server| (server.name.clone(), Footing::Whole)));
+        let mut searching: Vec<_> = servers.iter().filter(|it| self.spares && is_in_doubt(it, servers, now)).collect();
+        let footings = whole.footings(&searching, |unknown| self.ask(unknown)).await;
+        searching.retain(|server| !is_whole(server, &footings));
         let pace = searching.iter().map(|server| if server.ready { READY_PACE } else { PACE }).min();
         let mut due = Vec::from_iter(pace.and_then(|pace| now.checked_add(pace).ok()));
         let mut outcome = Ok(());
@@ -124,22 +130,21 @@ impl Traffic {
             .map(|()| Directed { due: due.into_iter().min(), searching: searching.first().map(|it| it.name.clone()) })
     }
 
-    async fn footings(&self, servers: &[&Server]) -> Footings {
+    async fn ask(&self, mut servers: Vec<&Server>) -> Footings {
         let Some(revision) = &self.revision else { return Footings::new() };
-        let fleet = Fleet::new(revision, &[]);
-        let current: Vec<_> = servers.iter().copied().filter(|server| fleet.agrees(server)).collect();
-        footing::ask(&current, revision, &self.names).await
+        servers.retain(|server| rollout::agrees(revision, server));
+        footing::ask(&servers, revision, &self.names).await
     }
 
     /// Runs beside a pass, whose calls to MinIO can hang for seconds just when a server is being replaced.
-    pub async fn keep_directing(&self) -> Infallible {
+    pub async fn keep_directing(&self, whole: &mut WholeContainers) -> Infallible {
         loop {
             tokio::time::sleep(PACE).await;
             if self.spares
                 && let Ok(pods) = self.pods.list(&self.ours).await
             {
                 // The pods' change wakes the next pass, which reports any failure.
-                self.direct(&servers(&pods.items)).await.ok();
+                self.direct(&servers(&pods.items), whole).await.ok();
             }
         }
     }
@@ -207,11 +212,21 @@ mod tests {
         let spared = Server { serving: false, ..server(Some(2)) };
         let all = [spared, Server { name: "peer".into(), container: "first".into(), ..server(Some(2)) }];
         assert!(!should_serve(&all[0], &all, &Footings::new(), NOW));
+    }
 
-        let (whole, restarted) = (Whole::default(), Server { container: "second".into(), ..all[1].clone() });
-        assert!(whole.sift(vec![&all[1]], &[("peer".into(), Footing::Whole)].into()).is_empty());
-        assert!(whole.sift(vec![&all[1]], &Footings::new()).is_empty());
-        assert_eq!(whole.sift(vec![&restarted], &Footings::new()).len(), 1);
+    #[tokio::test]
+    async fn a_whole_server_is_asked_again_only_in_a_new_container() {
+        let mut whole = WholeContainers::default();
+        let mut footing = async |container: &str, answer: Footing| {
+            let server = Server { container: container.into(), ..server(Some(2)) };
+            let ask =
+                |asked: Vec<&Server>| std::future::ready(asked.iter().map(|it| (it.name.clone(), answer)).collect());
+            whole.footings(&[&server], ask).await[&server.name]
+        };
+        assert_eq!(footing("first", Footing::Partial).await, Footing::Partial);
+        assert_eq!(footing("first", Footing::Whole).await, Footing::Whole);
+        assert_eq!(footing("first", Footing::ReadOnly).await, Footing::Whole);
+        assert_eq!(footing("second", Footing::ReadOnly).await, Footing::ReadOnly);
     }
 
     #[test]
