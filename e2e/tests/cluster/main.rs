@@ -10,6 +10,7 @@ mod drift;
 mod encryption;
 mod exclusive;
 mod existing_data;
+mod liveness;
 mod migration;
 mod notifications;
 mod pools;

@@ -1,12 +1,13 @@
 //! The operator as a process: leadership, rest, isolation and its own configuration.
 
+use jiff::{SignedDuration, Timestamp};
 use tenantry_e2e::harness::operator::Cut;
 
 use super::alone;
 use crate::prelude::*;
 
 #[test]
-fn a_cut_off_leader_stops_before_another_starts() {
+fn a_cut_off_leader_stops_before_another_starts_and_a_clean_stop_hands_over() {
     alone(async |env| {
         let system = env.at(operator::NAMESPACE);
         operator::scale(env, 2).await?;
@@ -24,8 +25,20 @@ fn a_cut_off_leader_stops_before_another_starts() {
         assert!(exit.concat().contains("lost the Lease"), "{container}");
         drop(cut);
 
+        operator::scale(env, 2).await?;
+        let before = system.get("Lease/tenantry").await?["spec"].take();
+        system.delete(&format!("Pod/{second}")).await?;
+        let third = successor(&second).await?;
+        let after = system.get("Lease/tenantry").await?["spec"].take();
+        let term = SignedDuration::from_secs(before["leaseDurationSeconds"].as_i64().context("no duration")?);
+        let expiry = text(&before["renewTime"]).parse::<Timestamp>()? + term;
+        assert!(text(&after["acquireTime"]).parse::<Timestamp>()? < expiry, "{third} sat out {before}: {after}");
+        env.put_with(TENANT, ONE, "suspend: true").await?;
+        env.says(TENANT, "Suspended", "").await?;
+        env.remove(TENANT).await?;
+
         operator::scale(env, 0).await?;
-        assert_eq!(operator::leader(env).await?, "", "{second} did not free the Lease");
+        assert_eq!(operator::leader(env).await?, "", "{third} did not free the Lease");
         Ok(())
     });
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::runtime::managed::Kind;
 use crate::runtime::report::PASS_DEADLINE;
 
-/// For each kind, since when it has been woken without a pass ending.
+/// For each kind, since when its queue has been due to start, or woken without a pass ending.
 #[derive(Default)]
 pub struct Pulse(Mutex<HashMap<Kind, Instant>>);
 

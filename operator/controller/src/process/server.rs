@@ -17,7 +17,12 @@ use super::tls::TlsListener;
 
 pub async fn serve_health(address: SocketAddr, pulse: Arc<Pulse>) -> Result<()> {
     let health = async move || match pulse.stuck(Instant::now()) {
-        Some(kind) => (StatusCode::SERVICE_UNAVAILABLE, format!("the {kind} queue is stuck\n")),
+        Some(kind) => {
+            // The kubelet reports only the status code.
+            let cause = format!("the {kind} queue is stuck");
+            tracing::error!("{cause}, so the health check fails; earlier warnings may say why");
+            (StatusCode::SERVICE_UNAVAILABLE, cause + "\n")
+        }
         None => (StatusCode::OK, "ok\n".into()),
     };
     tokio::spawn(axum::serve(bind(address).await?, Router::new().route("/healthz", get(health))).into_future());

@@ -16,7 +16,7 @@ use super::context::Stores;
 use super::error::Result;
 use super::pass::Pass;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::EnumIter)]
 pub enum Kind {
     Tenant,
     TenantBucket,

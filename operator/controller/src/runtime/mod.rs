@@ -23,10 +23,11 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, select_all};
+use strum::IntoEnumIterator;
 use tenantry_api::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
 
 use self::context::{Context, Settings, Stores};
-use self::managed::Managed;
+use self::managed::{Kind, Managed};
 use self::topics::{Inbox, Topics};
 use self::watch::Cache;
 use crate::process::metrics::Metrics;
@@ -34,6 +35,8 @@ use crate::process::pulse::Pulse;
 
 /// Runs every reconciler, and returns only if one has stopped.
 pub async fn run(client: kube::Client, settings: Settings, metrics: Arc<Metrics>, pulse: Arc<Pulse>) {
+    // A leader that never gets its first lists is as stuck as one whose passes hang.
+    Kind::iter().for_each(|kind| pulse.expect_progress(kind));
     let (topics, [tenant_inbox, bucket_inbox, user_inbox, group_inbox, policy_inbox]) = Topics::new(pulse);
     let (tenants, buckets) = (Cache::<Tenant>::new(), Cache::<TenantBucket>::new());
     let (users, groups, policies) =
@@ -76,5 +79,6 @@ fn queue<K: Managed>(context: &Arc<Context>, inbox: Inbox) -> BoxFuture<'_, ()> 
         }
         .boxed()
     };
+    context.topics.pulse.progressed(K::KIND);
     queue::work(inbox, pass).boxed()
 }
