@@ -1,5 +1,6 @@
 //! TLS for the metrics endpoint, following the files in a folder.
 
+use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +20,16 @@ use tokio_rustls::server::TlsStream;
 const FILES: [&str; 4] = ["tls.crt", "tls.key", "client-ca.crt", "min-version"];
 const MAX_HANDSHAKES: usize = 64;
 
-type Files = [Option<Vec<u8>>; 4];
+/// What each file holds, `None` for one that is absent.
+type Files = [Result<Option<Vec<u8>>, ErrorKind>; 4];
+
+/// Only a missing file is absent. An unreadable `client-ca.crt` must not open the endpoint.
+fn read(folder: &Path) -> Files {
+    FILES.map(|name| match std::fs::read(folder.join(name)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(|error| error.kind()),
+    })
+}
 
 /// The last settings that worked. Until some have, connections are closed.
 #[derive(Default)]
@@ -31,16 +41,17 @@ struct Settings {
 
 impl Settings {
     fn refresh(&mut self, folder: &Path) {
-        let files = FILES.map(|name| std::fs::read(folder.join(name)).ok());
+        let files = read(folder);
         if self.seen.as_ref() == Some(&files) {
             return;
         }
         let [_, _, client_ca, _] = &files;
+        let checks_clients = *client_ca != Ok(None);
         // Only a restart opens the endpoint to everyone.
-        let lost_ca = self.checks_clients && client_ca.is_none();
+        let lost_ca = self.checks_clients && !checks_clients;
         match if lost_ca { Err(anyhow!("client-ca.crt is missing")) } else { configure(&files) } {
             Ok(config) => {
-                self.checks_clients = client_ca.is_some();
+                self.checks_clients = checks_clients;
                 tracing::info!("applied the metrics endpoint's TLS files");
                 self.config = Some(Arc::new(config));
             }
@@ -50,7 +61,9 @@ impl Settings {
     }
 }
 
-fn configure([certificate, key, client_ca, min_version]: &Files) -> Result<ServerConfig> {
+fn configure(files: &Files) -> Result<ServerConfig> {
+    let file = |index: usize| files[index].as_ref().map_err(|kind| anyhow!("cannot read {}: {kind}", FILES[index]));
+    let (certificate, key, client_ca, min_version) = (file(0)?, file(1)?, file(2)?, file(3)?);
     let certificates = |pem: &[u8]| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>();
     let chain = certificates(certificate.as_deref().context("tls.crt is missing")?).context("tls.crt is not PEM")?;
     let key = PrivateKeyDer::from_pem_slice(key.as_deref().context("tls.key is missing")?);
@@ -66,7 +79,9 @@ fn configure([certificate, key, client_ca, min_version]: &Files) -> Result<Serve
         None => builder.with_no_client_auth(),
         Some(pem) => {
             let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(certificates(pem).context("client-ca.crt is not PEM")?);
+            for authority in certificates(pem).context("client-ca.crt is not PEM")? {
+                roots.add(authority).context("client-ca.crt holds a damaged certificate")?;
+            }
             let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build();
             builder.with_client_cert_verifier(verifier.context("client-ca.crt holds no certificate")?)
         }
@@ -97,7 +112,7 @@ impl axum::serve::Listener for TlsListener {
         loop {
             tokio::select! {
                 _ = self.reread.tick() => self.settings.refresh(&self.folder),
-                Some(Ok(Some(done))) = self.handshakes.join_next() => return done,
+                Some(ended) = self.handshakes.join_next() => if let Ok(Some(done)) = ended { return done },
                 (stream, peer) = axum::serve::Listener::accept(&mut self.tcp), if self.handshakes.len() < MAX_HANDSHAKES => {
                     let Some(config) = self.settings.config.clone() else { continue };
                     let handshake = timeout(Duration::from_secs(5), TlsAcceptor::from(config).accept(stream));
@@ -114,22 +129,67 @@ impl axum::serve::Listener for TlsListener {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
+    use axum::serve::Listener;
+    use futures::FutureExt;
+
     use super::*;
 
-    #[test]
-    fn a_lost_client_ca_keeps_the_old_settings() {
-        let folder = std::env::temp_dir().join(format!("tenantry-tls-{:x}", fastrand::u64(..)));
-        std::fs::create_dir(&folder).unwrap();
-        let pair = rcgen::generate_simple_self_signed(["metrics".into()]).unwrap();
-        for (name, pem) in FILES.iter().zip([pair.cert.pem(), pair.signing_key.serialize_pem(), pair.cert.pem()]) {
-            std::fs::write(folder.join(name), pem).unwrap();
+    /// Holds a certificate, its key, and the certificate again as the clients' CA.
+    struct Folder(PathBuf, String);
+
+    impl Folder {
+        fn new() -> Self {
+            let folder = std::env::temp_dir().join(format!("tenantry-tls-{:x}", fastrand::u64(..)));
+            fs::create_dir(&folder).unwrap();
+            let pair = rcgen::generate_simple_self_signed(["metrics".into()]).unwrap();
+            for (name, pem) in FILES.iter().zip([pair.cert.pem(), pair.signing_key.serialize_pem(), pair.cert.pem()]) {
+                fs::write(folder.join(name), pem).unwrap();
+            }
+            Self(folder, pair.cert.pem())
         }
-        let mut settings = Settings::default();
-        settings.refresh(&folder);
-        let first = settings.config.clone().unwrap();
-        std::fs::remove_file(folder.join("client-ca.crt")).unwrap();
-        settings.refresh(&folder);
-        std::fs::remove_dir_all(folder).unwrap();
+    }
+
+    impl Drop for Folder {
+        fn drop(&mut self) {
+            fs::remove_dir_all(&self.0).ok();
+        }
+    }
+
+    #[test]
+    fn a_lost_or_damaged_client_ca_keeps_the_old_settings() {
+        let (folder, mut settings) = (Folder::new(), Settings::default());
+        settings.refresh(&folder.0);
+        let (first, file) = (settings.config.clone().unwrap(), folder.0.join("client-ca.crt"));
+        fs::write(&file, format!("{}-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n", folder.1))
+            .unwrap();
+        settings.refresh(&folder.0);
+        fs::remove_file(&file).unwrap();
+        settings.refresh(&folder.0);
         assert!(Arc::ptr_eq(&first, &settings.config.unwrap()));
+    }
+
+    #[test]
+    fn an_unreadable_file_is_not_taken_for_absent() {
+        for name in ["client-ca.crt", "min-version"] {
+            let folder = Folder::new();
+            fs::remove_file(folder.0.join(name)).ok();
+            fs::create_dir(folder.0.join(name)).unwrap();
+            let error = configure(&read(&folder.0)).unwrap_err().to_string();
+            assert!(error.starts_with(&format!("cannot read {name}")), "{error}");
+        }
+    }
+
+    #[tokio::test]
+    async fn failed_handshakes_make_room_without_another_event() {
+        let folder = Folder::new();
+        let mut listener = TlsListener::new(TcpListener::bind("127.0.0.1:0").await.unwrap(), folder.0.clone());
+        let failed: Vec<_> = (0..MAX_HANDSHAKES).map(|_| listener.handshakes.spawn(async { None })).collect();
+        while !failed.iter().all(|handshake| handshake.is_finished()) {
+            tokio::task::yield_now().await;
+        }
+        assert!(listener.accept().now_or_never().is_none());
+        assert_eq!(listener.handshakes.len(), 0);
     }
 }
