@@ -45,6 +45,16 @@ proptest! {
     }
 
     #[test]
+    fn a_damaged_policy_text_is_refused_or_still_denies(at in any::<prop::sample::Index>(), noise in any::<Vec<u8>>()) {
+        let mut text = br#"{"Statement": [{"Effect": "Deny", "Action": "s3:*", "Resource": "*"}]}"#.to_vec();
+        let at = at.index(text.len());
+        text.splice(at..=at, noise.into_iter().take(4));
+        if let Ok(normal) = policy::parse(&text, Subject::Identity) {
+            prop_assert_eq!(&normal["Statement"][0]["Effect"], "Deny");
+        }
+    }
+
+    #[test]
     fn a_policy_that_is_taken_is_taken_again_unchanged(part in json(), field in "Action|NotAction|Resource|Condition|Sid", whole: bool) {
         let statement = serde_json::json!({"Statement": {"Effect": "Allow", "Action": "*", field: part}});
         let text = if whole { part } else { statement }.to_string();

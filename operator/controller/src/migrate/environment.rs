@@ -109,3 +109,13 @@ fn as_the_old_sidecar_read(file: &str) -> Variables {
     let assignments = file.lines().filter_map(|line| line.trim().strip_prefix("export ")?.split_once('='));
     assignments.map(|(name, value)| (name.trim().into(), value.trim().trim_matches('"').into())).collect()
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn a_plain_export_reads_as_it_did_among_any_lines(value in "[a-z =#é]{0,8}", noise in r#"(export |X|["'=\\ \r\né]){0,12}"#) {
+        let line = format!("export KEY=\"{value}\"");
+        let old = as_the_old_sidecar_read(&format!("{noise}\n{line}\n{noise}"));
+        proptest::prop_assert_eq!(&old["KEY"], &env_file::parse(line.as_bytes()).unwrap()["KEY"]);
+    }
+}

@@ -117,6 +117,8 @@ impl Keyring {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn at(second: i64) -> Timestamp {
@@ -144,5 +146,30 @@ mod tests {
             assert_eq!(keyring.is_due(&rotation, request, at(now)), expected);
         }
         assert!(!Keyring::given(keyring.current).is_due(&rotation, Some("2"), at(60)));
+    }
+
+    proptest! {
+        #[test]
+        fn no_rotation_overwrites_the_key_in_use_or_is_repeated_after_a_restart(
+            user in "[a-z0-9-]{3,20}", steps in prop::collection::vec((0..90_i64, prop::option::of("[12]")), 1..12),
+        ) {
+            let rotation = Rotation { every: Some("1m".into()), overlap: "10s".into() };
+            let (mut keyring, mut now) = (Keyring::generate(&user, None, at(0)).unwrap(), 0);
+            for (wait, request) in steps {
+                now += wait;
+                if keyring.is_due(&rotation, request.as_deref(), at(now)) {
+                    let old = keyring.current.access_key.clone();
+                    keyring = keyring.next(&user, request.clone(), at(now)).unwrap();
+                    prop_assert!(keyring.current.access_key != old && keyring.previous() == Some(&old));
+                }
+                let mut secret = Secret::default();
+                secret.metadata.annotations = Some([(ANNOTATION.into(), keyring.encode().unwrap())].into());
+                let pair = [(ACCESS_KEY_ID, &keyring.current.access_key), (SECRET_ACCESS_KEY, &keyring.current.secret_key)];
+                secret.data = Some(pair.map(|(key, text)| (key.into(), k8s_openapi::ByteString(text.clone().into()))).into());
+                let stored = Keyring::read(&secret).unwrap();
+                prop_assert!(stored == keyring && stored.belongs_to(&user));
+                prop_assert!(!stored.is_due(&rotation, request.as_deref(), at(now)));
+            }
+        }
     }
 }

@@ -1,4 +1,5 @@
 use jiff::SignedDuration;
+use proptest::prelude::*;
 
 use super::*;
 use crate::tenant::fixtures::{key, names, now, revision, spec};
@@ -89,5 +90,28 @@ fn the_certificate_in_force_is_renewed_with_no_source_at_hand() {
     for (today, expiry) in [(59, 90), (61, 151), (62, 151)] {
         state.renew_generated_certificate(day(today)).unwrap();
         assert_eq!(state.current.as_ref().unwrap().inputs.tls.expiry(), Some(day(expiry)));
+    }
+}
+
+proptest! {
+    /// Requests come at any time, and the servers may be slow to take a new bundle.
+    #[test]
+    fn running_servers_trust_the_next_certificate_however_a_rollover_is_timed(
+        steps in prop::collection::vec((0..40_i64, prop::option::of("[12]"), any::<bool>()), 1..10),
+    ) {
+        let settings = spec(4, "tls: {generate: {validity: 365d, caOverlap: 20d}}").tls.unwrap().generate.unwrap();
+        let (mut authority, mut today) = (Authority::new("store", None, now()).unwrap(), 0);
+        let mut trusted = authority.bundle();
+        for (wait, request, restarted) in steps {
+            today += wait + 1;
+            authority.advance("store", &settings, request.as_deref(), Some(&trusted), day(today)).unwrap();
+            let pair = authority.server_pair(vec!["store".into()], &settings, day(today)).unwrap();
+            for bundle in [&trusted, &authority.bundle()] {
+                prop_assert_eq!(verify::chain(&pair, bundle, &[], day(today)).err(), None);
+            }
+            if restarted {
+                trusted = authority.bundle();
+            }
+        }
     }
 }
