@@ -22,5 +22,6 @@ mod self_service;
 mod teardown;
 mod tenants;
 mod tls;
+mod unreadable;
 mod users;
 mod volumes;

@@ -1,6 +1,7 @@
 //! Tenantry runs MinIO on Kubernetes from manifests alone.
 
 mod check;
+mod client;
 mod contents;
 mod input;
 mod migrate;

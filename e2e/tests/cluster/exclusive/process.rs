@@ -109,7 +109,7 @@ fn new_chart_values_roll_only_the_operator_which_then_writes_nothing() {
 }
 
 #[test]
-fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
+fn an_unreachable_tenant_affects_no_other() {
     alone(async |env| {
         let other = env.sibling("other").await?;
         let (app, _) = tokio::try_join!(env.stack(ONE, ""), other.store(""))?;
@@ -120,14 +120,6 @@ fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
             env.put(&format!("TenantBucket/item-{number}"), "{}").await?;
         }
         env.edit("TenantBucket/assets", "deletionPolicy: Delete").await?;
-        other.put_with("Tenant/odd", ONE, "suspend: true").await?;
-        let set_capacity = async |capacity: Value| {
-            let patch = other.kubectl("patch tenants.tenantry.dev odd --subresource status --type merge -p");
-            patch.arg(json!({"status": {"capacity": capacity}}).to_string()).read().await
-        };
-        other.says("Tenant/odd", "Suspended", "").await?;
-        set_capacity(json!({"total": "1", "usedPercent": 999})).await?;
-        other.says("Tenant/odd", "InvalidSpec", "cannot read this resource").await?;
         other.declare("TenantBucket/assets", "{}").await?;
         env.says("TenantBucket/item-39", "TenantUnavailable", "").await?;
         assert!(operator::metric(env, "resources_not_ready{kind=\"TenantBucket\"}").await? >= 1.0);
@@ -139,8 +131,7 @@ fn an_unreachable_tenant_or_unreadable_object_affects_no_other() {
         drop(cut);
         env.kubectl("wait --for condition=Ready tenantry --all --timeout 5m").read().await?;
         assert_eq!((app.get("assets/key").await?, env.events("DriftRepaired").await?), ("kept".into(), vec![]));
-        set_capacity(Value::Null).await?;
-        other.remove("Tenant/odd").await
+        Ok(())
     });
 }
 

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use kube::Api;
+use kube::api::{Api, ApiResource, DynamicObject};
 use tenantry_api::condition::{self, READY};
-use tenantry_api::tenant::Limits;
+use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::{Problem, Reason, Tenant, keys};
 
 use super::site::Site;
 use super::{Content, grant};
 use crate::runtime::claims::Claim;
+use crate::runtime::decode::decode;
 use crate::runtime::error::{Error, Result, caught, failed_to};
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
@@ -26,26 +27,13 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     let was_ready =
         Some(progress.observed_generation) == pass.meta.generation && condition::is_true(&progress.conditions, READY);
     let (tenant, findings) = (find_tenant(pass, &object.tenant_key()), object.validate());
-    let mut granted = None;
     // Before anything that the guest controls, so that neither suspend nor a broken spec keeps a right alive.
-    if let Some((tenant, namespace)) = tenant.as_ref().ok().zip(object.placement().guest()) {
-        granted = grant::find(pass, tenant, namespace).await?;
-        let verdict = granted
-            .as_ref()
-            .map_or_else(|| Err(grant::absent(tenant, namespace)), |it| object.check_limits(&it.limits));
-        if let Err(refusal) = verdict {
-            if object.ownership().is_some() {
-                object.withdraw(&mut Site::open(pass, object, tenant.clone(), granted)?).await?;
-            }
-            return Err(refusal.into());
+    let granted = match &tenant {
+        Ok(tenant) => {
+            enforce_grant(object, pass, tenant, object.declaration().suspend || !findings.0.is_empty()).await?
         }
-        if object.ownership().is_some()
-            && (object.declaration().suspend || !findings.0.is_empty())
-            && let Ok(mut site) = caught(Site::open(pass, object, tenant.clone(), granted.clone()))?
-        {
-            object.confine(&mut site).await?;
-        }
-    }
+        Err(_) => None,
+    };
     if object.declaration().suspend {
         return Ok(Reason::Suspended.because(""));
     }
@@ -94,6 +82,33 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     }
     site.report_changes(object.ownership().is_some(), was_ready, converged.is_ok()).await;
     converged.map(|()| Reason::Reconciled.because(AS_DECLARED))
+}
+
+/// A guest's grant. Takes away what it no longer allows, and for a `halted` guest what others no longer share.
+pub async fn enforce_grant<K: Content>(
+    object: &K,
+    pass: &mut Pass,
+    tenant: &Arc<Tenant>,
+    halted: bool,
+) -> Result<Option<Grant>> {
+    let place = object.placement();
+    let Some(namespace) = place.guest() else { return Ok(None) };
+    let granted = grant::find(pass, tenant, namespace).await?;
+    let verdict =
+        granted.as_ref().map_or_else(|| Err(grant::absent(tenant, namespace)), |it| object.check_limits(&it.limits));
+    if let Err(refusal) = verdict {
+        if object.ownership().is_some() {
+            object.withdraw(&mut Site::open(pass, object, tenant.clone(), granted)?).await?;
+        }
+        return Err(refusal.into());
+    }
+    if halted
+        && object.ownership().is_some()
+        && let Ok(mut site) = caught(Site::open(pass, object, tenant.clone(), granted.clone()))?
+    {
+        object.confine(&mut site).await?;
+    }
+    Ok(granted)
 }
 
 pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant>, Problem> {
@@ -164,7 +179,13 @@ async fn living_tenant(pass: &mut Pass, key: &Key) -> Result<Option<Arc<Tenant>>
     {
         return Ok(None);
     }
-    let tenant = Api::<Tenant>::namespaced(pass.context.client.clone(), &key.namespace).get_opt(&key.name).await;
-    let tenant = tenant.map_err(failed_to(format!("read Tenant {key}")))?;
-    Ok(tenant.filter(|tenant| tenant.metadata.deletion_timestamp.is_none()).map(Arc::new))
+    let api = Api::namespaced_with(pass.context.client.clone(), &key.namespace, &ApiResource::erase::<Tenant>(&()));
+    let tenant: Option<DynamicObject> =
+        api.get_opt(&key.name).await.map_err(failed_to(format!("read Tenant {key}")))?;
+    let living = tenant.filter(|tenant| tenant.metadata.deletion_timestamp.is_none()).map(decode).transpose();
+    let unreadable = |fault| {
+        Reason::Deleting
+            .because(format!("the cleanup waits, since Tenant {key} cannot be read: {fault}; correct that value"))
+    };
+    Ok(living.map_err(unreadable)?.map(Arc::new))
 }

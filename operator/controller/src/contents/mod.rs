@@ -15,8 +15,8 @@ mod user;
 use std::fmt::Debug;
 
 use k8s_openapi::NamespaceResourceScope;
-use kube::Resource;
 use kube::runtime::reflector::Store;
+use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tenantry_api::Problem;
@@ -27,6 +27,7 @@ use tenantry_api::validate::{Findings, Placement};
 use self::site::Site;
 use crate::runtime::claims::{Claim, Claimant};
 use crate::runtime::context::Stores;
+use crate::runtime::decode::UNREADABLE;
 use crate::runtime::error::Result;
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
@@ -141,7 +142,9 @@ impl<K: Content> Managed for K {
             resource: Key::of(self),
             created: self.meta().creation_timestamp.as_ref()?.0,
             holds: self.ownership().is_some(),
-            able: !self.declaration().suspend && self.validate().0.is_empty(),
+            able: !self.declaration().suspend
+                && !self.annotations().contains_key(UNREADABLE)
+                && self.validate().0.is_empty(),
             terminating: self.meta().deletion_timestamp.is_some(),
         })
     }
@@ -160,5 +163,10 @@ impl<K: Content> Managed for K {
             Some(_) => driver::finalize(self, pass).await,
             None => driver::reconcile(self, pass, status).await,
         }
+    }
+
+    async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
+        let tenant = driver::find_tenant(pass, &self.tenant_key())?;
+        driver::enforce_grant(self, pass, &tenant, true).await.map(drop)
     }
 }

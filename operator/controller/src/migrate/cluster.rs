@@ -1,5 +1,7 @@
 //! Reads a namespace's old Tenants and what they use. Only reads.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use serde_json::json;
@@ -8,7 +10,7 @@ use crate::input::Document;
 use crate::runtime::error::unless_gone;
 
 pub async fn read(namespace: Option<&str>) -> Result<Vec<Document>> {
-    let client = kube::Client::try_default().await.context("cannot find the cluster; set KUBECONFIG")?;
+    let client = crate::client::connect(Duration::from_secs(60)).await?;
     let namespace = namespace.unwrap_or(client.default_namespace());
     let api = |group, version, kind| {
         let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));

@@ -109,3 +109,20 @@ impl Metrics {
         text
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deleted_tenant_leaves_no_series_and_is_not_counted() {
+        let (metrics, tenant) = (Metrics::new(), (Kind::Tenant, Key::new("team", "store")));
+        metrics.set_certificate_expiry(&tenant.1, Some(Timestamp::UNIX_EPOCH));
+        metrics.pass_ended(&tenant, Reason::Starting, Duration::ZERO);
+        let shown =
+            || ["tenant=\"store\"", "not_ready{kind=\"Tenant\"} 1"].map(|series| metrics.encode().contains(series));
+        assert_eq!(shown(), [true, true]);
+        metrics.forget(&tenant);
+        assert_eq!(shown(), [false, false]);
+    }
+}

@@ -9,7 +9,7 @@ mod tls;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -58,8 +58,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         std::process::exit(1)
     }));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let client =
-        kube::Client::try_default().await.context("cannot find the cluster; run in a pod or set KUBECONFIG")?;
+    let client = crate::client::connect(runtime::watch::LONGEST_SILENCE).await?;
     let detected = || cluster_domain(&std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default());
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "tenantry".into());
     let mut namespaces = arguments.watch_namespaces;
@@ -114,6 +113,14 @@ mod tests {
         ];
         for (file, domain) in cases {
             assert_eq!(super::cluster_domain(file), domain);
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_namespace_finds_the_domain(namespace in "svc|[a-z]{1,3}", domain in "[a-r]{1,5}([.][a-z]{1,3}){0,2}", noise in "(# .{0,9}\n){0,2}") {
+            let file = format!("{noise}search {namespace}.svc.{domain} svc.{domain} {domain}\n{noise}");
+            proptest::prop_assert_eq!(super::cluster_domain(&file), domain);
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod children;
 pub mod claims;
 pub mod connection;
 pub mod context;
+pub mod decode;
 pub mod error;
 pub mod hash;
 pub mod managed;
@@ -16,6 +17,8 @@ pub mod pass;
 mod queue;
 pub mod report;
 pub mod sources;
+#[cfg(test)]
+mod tests;
 pub mod topics;
 pub mod watch;
 

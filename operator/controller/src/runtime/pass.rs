@@ -14,6 +14,7 @@ use kube::api::{ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, Post
 use kube::{Api, Resource};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tenantry_api::common::Progress;
 use tenantry_api::{Reason, condition, keys};
 
 use super::context::Context;
@@ -175,11 +176,21 @@ impl Pass {
         ]);
         let patch =
             serde_json::from_value(operations).map_err(|error| Reason::KubernetesError.because(error.to_string()))?;
-        let (api, patch) = (self.dynamic(&self.resource), Patch::<()>::Json(patch));
-        let written = unless_gone(api.patch_status(&self.key().name, &patch_params(), &patch).await);
-        let written = written.map_err(failed_to("write status"))?.ok_or(Error::Stale)?;
-        self.advance(written.metadata.resource_version);
+        self.patch_status(Patch::Json(patch)).await?;
         self.stored_status = status;
+        Ok(())
+    }
+
+    /// Writes only the conditions, and so keeps the fields of status that could not be read.
+    pub async fn save_progress(&mut self, progress: &Progress) -> Result<()> {
+        let patch = json!({"metadata": {"resourceVersion": self.meta.resource_version}, "status": progress});
+        self.patch_status(Patch::Merge(patch)).await
+    }
+
+    async fn patch_status(&mut self, patch: Patch<Value>) -> Result<()> {
+        let written = self.dynamic(&self.resource).patch_status(&self.key().name, &patch_params(), &patch).await;
+        let written = unless_gone(written).map_err(failed_to("write status"))?.ok_or(Error::Stale)?;
+        self.advance(written.metadata.resource_version);
         Ok(())
     }
 

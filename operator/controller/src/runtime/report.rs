@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kube::core::error_boundary::InvalidObject;
 use tenantry_api::common::Progress;
 use tenantry_api::condition::{self, AVAILABLE, Conditions, READY};
 use tenantry_api::reason::State;
 use tenantry_api::{Problem, Reason};
 
 use super::context::Context;
-use super::error::{Error, Result, failed_to};
+use super::decode::UNREADABLE;
+use super::error::{Error, Result, caught};
 use super::managed::{Key, Kind, Managed};
 use super::pass::{Pass, Severity};
 use super::queue::Woken;
@@ -70,8 +70,11 @@ async fn run<K: Managed>(object: &K, context: &Arc<Context>, resync: Duration) -
         _ if failed => backoff(Duration::from_millis(250), pass.memory.failures),
         _ => resync.mul_f64(0.8 + 0.2 * fastrand::f64()),
     };
-    if let Ok(reason) = result {
-        context.metrics.pass_ended(&pass.subscriber, reason, started.elapsed());
+    match result {
+        Ok(reason) | Err(Error::Problem(Problem { reason, .. })) => {
+            context.metrics.pass_ended(&pass.subscriber, reason, started.elapsed())
+        }
+        Err(Error::Stale) => {}
     }
     let soonest = if failed { SOONEST_AFTER_FAILURE } else { Duration::ZERO };
     let delay = pass.again.map_or(delay, |asked| asked.max(soonest).min(delay));
@@ -82,7 +85,14 @@ async fn run<K: Managed>(object: &K, context: &Arc<Context>, resync: Duration) -
 async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
     let mut status = object.stored_status().cloned().unwrap_or_default();
     let before = K::progress(&mut status).clone();
-    let outcome = match tokio::time::timeout(PASS_DEADLINE, object.reconcile(pass, &mut status)).await {
+    let unreadable = pass.annotation(UNREADABLE).map(str::to_owned);
+    let work = async {
+        match &unreadable {
+            Some(fault) => set_aside(object, pass, fault).await,
+            None => object.reconcile(pass, &mut status).await,
+        }
+    };
+    let outcome = match tokio::time::timeout(PASS_DEADLINE, work).await {
         Ok(Ok(outcome) | Err(Error::Problem(outcome))) => outcome,
         Ok(Err(Error::Stale)) => return Err(Error::Stale),
         Err(_) => Reason::KubernetesError.because("the work did not finish within a minute and is taken up again"),
@@ -94,7 +104,11 @@ async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
         return Ok(outcome.reason);
     }
     summarize(K::progress(&mut status), &outcome, pass);
-    pass.save_status(&status).await?;
+    match unreadable {
+        Some(_) if *K::progress(&mut status) == before => {}
+        Some(_) => pass.save_progress(K::progress(&mut status)).await?,
+        None => pass.save_status(&status).await?,
+    }
     let previous = condition::find(&before.conditions, READY);
     let same_reason = previous.is_some_and(|ready| ready.reason == outcome.reason.to_string());
     let reason: &str = outcome.reason.into();
@@ -125,29 +139,12 @@ fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
     *progress = Progress { observed_generation: generation, conditions: all };
 }
 
-/// Says on the object itself that it cannot be read. The rest of its status is kept.
-pub async fn undecodable<K: Managed>(context: Arc<Context>, invalid: InvalidObject) {
-    let pass = Pass::begin::<K>(&context, &invalid.metadata, None);
-    let outcome =
-        Reason::InvalidSpec.because(format!("the operator cannot read this resource: {invalid}; correct that value"));
-    let api = pass.dynamic(&kube::api::ApiResource::erase::<K>(&()));
-    let write = async {
-        let live = api.get(&pass.key().name).await.map_err(failed_to("read an undecodable resource"))?;
-        let mut progress: Progress = serde_json::from_value(live.data["status"].clone()).unwrap_or_default();
-        let before = progress.clone();
-        summarize(&mut progress, &outcome, &pass);
-        if progress != before {
-            let patch =
-                serde_json::json!({"metadata": {"resourceVersion": pass.meta.resource_version}, "status": progress});
-            let (patch, params) = (kube::api::Patch::Merge(patch), super::pass::patch_params());
-            api.patch_status(&pass.key().name, &params, &patch).await.map_err(failed_to("write status"))?;
-            pass.event(Severity::Warning, outcome.reason.into(), &outcome.message).await;
-        }
-        Ok(())
-    };
-    if let Ok(Err(Error::Problem(problem))) = tokio::time::timeout(PASS_DEADLINE, write).await {
-        tracing::warn!(kind = %K::KIND, resource = %pass.key(), "{problem}");
-    }
+/// What a pass does in place of its work, for a resource that the store has only in part.
+async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, fault: &str) -> Result<Problem> {
+    let failed_call = caught(object.set_aside(pass).await)?.err().filter(|problem| is_failed_call(problem.reason));
+    let message =
+        format!("the operator cannot read this resource: {fault}; correct that value, or upgrade the operator");
+    Ok(failed_call.unwrap_or_else(|| Reason::InvalidSpec.because(message)))
 }
 
 fn is_failed_call(reason: Reason) -> bool {

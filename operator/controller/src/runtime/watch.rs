@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::join_all;
 use futures::stream::BoxStream;
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::core::{DeserializeGuard, PartialObjectMeta};
+use kube::api::{ApiResource, DynamicObject};
+use kube::core::PartialObjectMeta;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::reflector::{Store, store::Writer};
 use kube::runtime::watcher::{self, Event};
@@ -21,12 +23,17 @@ use serde::de::DeserializeOwned;
 use tenantry_api::keys;
 
 use super::context::Context;
+use super::decode::decode;
 use super::managed::{Key, Managed};
-use super::report;
 use super::topics::Topic;
 
 /// Even metadata can hold a whole Secret, in the annotation of client-side apply, so lists come in small pages.
 const PAGE_SIZE: u32 = 25;
+
+/// The API server ends a watch after this many seconds, even a silent one.
+const WATCH_SECONDS: u32 = 120;
+/// A call that has been silent for longer is lost. Below the liveness limit, so that a hung list is tried again first.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
 
 /// One kind's store, fed by one watch for each watched namespace.
 pub struct Cache<K: Managed>(Arc<Mutex<Writer<K>>>);
@@ -46,7 +53,12 @@ impl<K: Managed> Cache<K> {
 
     /// Starts the watches, and returns once each has listed.
     pub async fn fill(&self, context: &Arc<Context>) {
-        let started = scopes::<DeserializeGuard<K>>(context).into_iter().map(|(namespace, api)| {
+        let resource = ApiResource::erase::<K>(&());
+        let started = scopes(context).into_iter().map(|namespace| {
+            let api = match &namespace {
+                Some(namespace) => Api::namespaced_with(context.client.clone(), namespace, &resource),
+                None => Api::all_with(context.client.clone(), &resource),
+            };
             let (listed, wait) = tokio::sync::oneshot::channel();
             let events = events(api, watcher::Config::default().page_size(100));
             tokio::spawn(Self(self.0.clone()).follow(context.clone(), namespace, events, listed));
@@ -59,7 +71,7 @@ impl<K: Managed> Cache<K> {
         self,
         context: Arc<Context>,
         namespace: Option<String>,
-        mut events: BoxStream<'static, Event<DeserializeGuard<K>>>,
+        mut events: BoxStream<'static, Event<DynamicObject>>,
         listed: tokio::sync::oneshot::Sender<()>,
     ) {
         let (mut listed, mut unlisted) = (Some(listed), HashSet::new());
@@ -73,10 +85,10 @@ impl<K: Managed> Cache<K> {
                 Event::InitApply(object) | Event::Apply(object) => {
                     let key = Key::of(&object);
                     unlisted.remove(&key);
-                    if let Err(invalid) = &object.0 {
-                        tokio::spawn(report::undecodable::<K>(context.clone(), invalid.clone()));
-                    }
-                    self.replace(&context, key, object.0.ok().map(slim));
+                    let decoded = decode(object).inspect_err(|fault| {
+tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
+});
+                    self.replace(&context, key, decoded.ok());
                 }
                 Event::Delete(object) => self.replace(&context, Key::of(&object), None),
                 Event::InitDone => {
@@ -134,15 +146,6 @@ fn intent<K: Resource>(object: &K) -> u64 {
     super::hash::fingerprint(&(&meta.uid, meta.generation, meta.deletion_timestamp.is_some(), &meta.annotations))
 }
 
-/// Drops the metadata that no pass reads, and that can be larger than the rest.
-fn slim<K: Resource>(mut object: K) -> K {
-    let meta = object.meta_mut();
-    (meta.managed_fields, meta.labels, meta.owner_references) = (None, None, None);
-    let ours = meta.annotations.take().into_iter().flatten().filter(|(key, _)| key.starts_with(tenantry_api::GROUP));
-    meta.annotations = Some(ours.collect());
-    object
-}
-
 /// Turns changes to everything that passes depend on into wake-ups. Nothing is stored.
 pub async fn dependencies(context: &Context) {
     let everything = watcher::Config::default().page_size(PAGE_SIZE);
@@ -182,7 +185,11 @@ async fn metadata<K>(context: &Context, config: &watcher::Config, changed: fn(&C
 where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + Sync + 'static,
 {
-    let streams = scopes::<PartialObjectMeta<K>>(context).into_iter().map(|(_, api)| events(api, config.clone()));
+    let api = |namespace: Option<String>| match namespace {
+        Some(namespace) => Api::namespaced(context.client.clone(), &namespace),
+        None => Api::all(context.client.clone()),
+    };
+    let streams = scopes(context).into_iter().map(|namespace| events(api(namespace), config.clone()));
     let mut all = futures::stream::select_all(streams);
     while let Some(event) = all.next().await {
         touched(event).inspect(|object| changed(context, object));
@@ -196,19 +203,17 @@ fn touched<K>(event: Event<K>) -> Option<K> {
     }
 }
 
-fn scopes<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
-    context: &Context,
-) -> Vec<(Option<String>, Api<K>)> {
-    if context.settings.is_cluster_wide() {
-        return vec![(None, Api::all(context.client.clone()))];
+/// Where to watch: in each watched namespace, or once for all.
+fn scopes(context: &Context) -> Vec<Option<String>> {
+    match context.settings.is_cluster_wide() {
+        true => vec![None],
+        false => context.settings.namespaces.iter().cloned().map(Some).collect(),
     }
-    let one = |namespace: &String| (Some(namespace.clone()), Api::namespaced(context.client.clone(), namespace));
-    context.settings.namespaces.iter().map(one).collect()
 }
 
 fn events<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Event<K>>
 where
-    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
+    K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
 {
     // A watched namespace that was deleted took its Role along. It counts as empty, or it would hold up all others.
     let namespaced = api.namespace().is_some();
@@ -218,9 +223,10 @@ where
         }
         _ => None,
     };
-    let warn = |error: &watcher::Error| tracing::warn!(kind = %K::kind(&()), %error, "a watch failed and is retried");
-    kube::runtime::watcher(api, config)
+    let path = api.resource_url().to_owned();
+    kube::runtime::watcher(api, config.timeout(WATCH_SECONDS))
         .default_backoff()
-        .filter_map(move |event| async move { event.inspect_err(warn).map_or_else(stand_in, Some) })
+        .inspect_err(move |error| tracing::warn!(%path, %error, "a watch failed and is retried"))
+        .filter_map(move |event| async move { event.map_or_else(stand_in, Some) })
         .boxed()
 }

@@ -127,6 +127,11 @@ impl Managed for Tenant {
         pass.keep_notes(notes);
         outcome
     }
+
+    async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
+        health::publish_if_unknown(pass);
+        Ok(())
+    }
 }
 
 impl<'a> Work<'a> {

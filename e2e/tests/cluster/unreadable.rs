@@ -1,0 +1,65 @@
+//! A resource with a value that the API server takes and the operator cannot decode.
+
+use crate::prelude::*;
+
+/// Too large for the operator's type, as a value that only a later version knows would be.
+const ODD: u64 = 1 << 40;
+
+async fn set_status(env: &Env, object: &str, status: Value) -> Result<()> {
+    let patch = env.kubectl(&format!("patch {object} --subresource status --type merge -p"));
+    patch.arg(json!({"status": status}).to_string()).read().await.map(drop)
+}
+
+#[test]
+fn what_depends_on_an_unreadable_resource_goes_on() {
+    scenario(async |env| {
+        let app = env.stack(ONE, "").await?;
+        app.put("assets/key", "kept").await?;
+        let tenant = "tenants.tenantry.dev/store";
+        set_status(env, tenant, json!({"capacity": {"total": "1", "usedPercent": 999}})).await?;
+        env.edit("TenantBucket/assets", &format!("lifecycle: [{{id: a, expireAfterDays: {ODD}}}]")).await?;
+        let unreadable = env.says(TENANT, "InvalidSpec", "cannot read this resource: status.capacity").await?;
+        assert_eq!(unreadable["status"]["capacity"]["usedPercent"], 999);
+        env.says("TenantBucket/assets", "InvalidSpec", "spec.lifecycle[0].expireAfterDays").await?;
+
+        env.put("TenantBucket/rival", "{bucketName: assets, deletionPolicy: Delete}").await?;
+        env.says("TenantBucket/rival", "Conflict", "/assets holds the name").await?;
+        env.declare("TenantUser/reader", "{buckets: [{name: assets, access: Read}]}").await?;
+        assert_eq!(env.user("reader").await?.get("assets/key").await?, "kept");
+        env.remove("TenantBucket/rival").await?;
+        env.remove("TenantUser/reader").await?;
+        assert_eq!(env.root("store").await?.client.user("reader").await?, None);
+
+        set_status(env, tenant, json!({"capacity": null})).await?;
+        env.edit("TenantBucket/assets", "lifecycle: null").await?;
+        env.kubectl("wait --for condition=Ready tenantry --all --timeout 2m").read().await?;
+        assert_eq!(app.get("assets/key").await?, "kept");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_guest_follows_its_grant_while_unreadable_and_outlasts_an_unreadable_grant() {
+    scenario(async |env| {
+        let team = env.sibling("a").await?;
+        let grant = format!("selfService: [{{namespaces: [{}], limits: {{anonymousAccess: true}}}}]", team.namespace);
+        let (root, bucket) = (env.store(&grant).await?, format!("{}--site", team.namespace));
+        let spec =
+            format!("{{tenantRef: {{name: store, namespace: {}}}, anonymous: [{{access: Read}}]}}", env.namespace);
+        team.declare("TenantBucket/site", &spec).await?;
+        env.edit(TENANT, &grant.replace("limits: {", &format!("limits: {{users: {ODD}, "))).await?;
+        team.says("TenantBucket/site", "TenantUnavailable", "cannot read Tenant").await?;
+        env.edit(TENANT, &grant).await?;
+        team.ready("TenantBucket/site").await?;
+        assert_eq!(team.events("Withdrawn").await?, [""; 0]);
+
+        team.edit("TenantBucket/site", &format!("lifecycle: [{{id: a, expireAfterDays: {ODD}}}]")).await?;
+        team.says("TenantBucket/site", "InvalidSpec", "cannot read this resource").await?;
+        assert!(root.client.bucket_policy(&bucket).await?.is_some());
+
+        env.edit(TENANT, "selfService: null").await?;
+        eventually("anonymous access to end", async || Ok(root.client.bucket_policy(&bucket).await?.is_none())).await?;
+        team.edit("TenantBucket/site", "lifecycle: null").await?;
+        team.remove("TenantBucket/site").await
+    });
+}

@@ -1,0 +1,114 @@
+//! Decodes one of our resources, also one with a value that this version does not know.
+//!
+//! Such a resource must not count as deleted, or a rival would take its name and its users would lose their access.
+//! It is stored without the fields that cannot be read, and marked, so that no pass acts on what is left.
+
+use kube::api::{DynamicObject, ObjectMeta};
+use kube::{Resource, ResourceExt};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use serde_path_to_error::{Path, Segment};
+
+/// An annotation that exists only in the store: why the resource could not be read whole.
+pub const UNREADABLE: &str = "unreadable";
+
+/// Fails only if a required field cannot be read.
+pub fn decode<K: Resource + DeserializeOwned>(object: DynamicObject) -> Result<K, String> {
+    let (mut body, mut first_fault) = (object.data, None);
+    body.as_object_mut().ok_or("it is not an object")?.insert("metadata".into(), json!({}));
+    let mut decoded: K = loop {
+        match serde_path_to_error::deserialize(&body) {
+            Ok(decoded) => break decoded,
+            Err(error) => {
+                let fault = first_fault.get_or_insert_with(|| error.to_string());
+                leave_out(&mut body, error.path()).ok_or_else(|| fault.clone())?;
+            }
+        }
+    };
+    *decoded.meta_mut() = slim(object.metadata);
+    decoded.annotations_mut().extend(first_fault.map(|fault| (UNREADABLE.into(), fault)));
+    Ok(decoded)
+}
+
+/// Takes out a whole field of spec or status. A part of one, such as a grant's limit, could be what restricts the rest.
+fn leave_out(body: &mut Value, path: &Path) -> Option<()> {
+    let mut keys = path.iter().map_while(|segment| match segment {
+        Segment::Map { key } => Some(key.as_str()),
+        _ => None,
+    });
+    let section = body.get_mut(keys.next()?)?.as_object_mut()?;
+    // Serde gives no path into the flattened part of status.
+    let field = keys.next().unwrap_or("conditions");
+    match section.get_mut(field)? {
+        Value::Array(items) if !items.is_empty() => items.clear(),
+        _ => drop(section.remove(field)),
+    }
+    Some(())
+}
+
+/// Drops the metadata that no pass reads, and that can be larger than the rest.
+fn slim(meta: ObjectMeta) -> ObjectMeta {
+    let ours = meta.annotations.into_iter().flatten().filter(|(key, _)| key.starts_with(tenantry_api::GROUP));
+    ObjectMeta { managed_fields: None, labels: None, owner_references: None, annotations: Some(ours.collect()), ..meta }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tenantry_api::common::Ownership;
+    use tenantry_api::{Tenant, TenantBucket};
+
+    use super::*;
+
+    fn read<K: Resource + DeserializeOwned>(yaml: &str) -> Result<K, String> {
+        decode(serde_saphyr::from_str(yaml).unwrap())
+    }
+
+    #[test]
+    fn a_resource_keeps_every_field_that_can_be_read() {
+        let bucket: TenantBucket = read(
+            "{metadata: {name: b}, spec: {tenantRef: {name: t}, bucketName: held, versioning: Later}, \
+            status: {ownership: Created, managed: [Later], conditions: [{lastTransitionTime: soon}]}}",
+        )
+        .unwrap();
+        let fault = &bucket.annotations()[UNREADABLE];
+        assert!(fault.starts_with("spec.versioning: unknown variant `Later`"), "{fault}");
+        assert_eq!((bucket.spec.bucket_name.as_deref(), bucket.spec.versioning), (Some("held"), None));
+        assert_eq!(bucket.status.unwrap().ownership, Some(Ownership::Created));
+    }
+
+    #[test]
+    fn a_grant_is_never_kept_without_its_limits() {
+        let spec = "{pools: [], selfService: [{namespaces: [a], limits: {users: many}}]}";
+        let tenant: Tenant = read(&format!("{{metadata: {{name: t}}, spec: {spec}}}")).unwrap();
+        assert_eq!(tenant.spec.self_service.len(), 0);
+    }
+
+    #[test]
+    fn only_the_operator_can_mark_a_resource() {
+        let bucket = "{metadata: {name: b, annotations: {unreadable: x}}, spec: {tenantRef: {name: t}}}";
+        assert!(read::<TenantBucket>(bucket).unwrap().annotations().is_empty());
+    }
+
+    #[test]
+    fn a_required_field_cannot_be_left_out() {
+        let fault = read::<TenantBucket>("{metadata: {name: b}, spec: {tenantRef: 1}}").unwrap_err();
+        assert!(fault.starts_with("spec.tenantRef: invalid type"), "{fault}");
+    }
+
+    proptest! {
+        #[test]
+        fn a_bucket_keeps_its_tenant_whatever_its_other_fields_hold(
+            fields in prop::collection::btree_map(
+                prop::sample::select(&["quota", "lifecycle", "tags", "suspend", "objectLock", "managed", "conditions"][..]),
+                prop::sample::select(vec![json!(null), json!(-1), json!("x"), json!([]), json!([[]]), json!({"a": 1})]),
+                0..7,
+            )
+        ) {
+            let mut body = json!({"metadata": {}, "spec": fields, "status": fields});
+            body["spec"]["tenantRef"] = json!({"name": "t"});
+            let bucket: TenantBucket = decode(serde_json::from_value(body).unwrap()).unwrap();
+            prop_assert_eq!(bucket.spec.tenant_ref.name, "t");
+        }
+    }
+}

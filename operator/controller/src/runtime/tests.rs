@@ -1,0 +1,61 @@
+//! The whole runtime against a stand-in API server, for what a real one cannot be made to do on demand.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::{Method, StatusCode};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::*;
+
+/// Lists buckets whose Tenants are absent, so that each pass ends in one write. That waits for `open`, and is refused.
+fn api_server(buckets: Vec<Value>, writes: Arc<AtomicUsize>, open: watch::Receiver<bool>) -> kube::Client {
+    let answer = async move |request: Request| {
+        if request.method() != Method::GET {
+            writes.fetch_add(1, SeqCst);
+            open.clone().wait_for(|open| *open).await.unwrap();
+            return (StatusCode::FORBIDDEN, json!({"code": 403, "status": "Failure", "message": "no"}).to_string());
+        }
+        if request.uri().query().is_some_and(|query| query.contains("watch=true")) {
+            std::future::pending::<()>().await;
+        }
+        let items = if request.uri().path().ends_with("/tenantbuckets") { &buckets[..] } else { &[] };
+        (StatusCode::OK, json!({"metadata": {"resourceVersion": "1"}, "items": items}).to_string())
+    };
+    kube::Client::new(Router::new().fallback(answer), "n")
+}
+
+fn bucket(name: &str, tenant: &str) -> Value {
+    let metadata = json!({"namespace": "n", "name": name, "uid": name, "generation": 1, "resourceVersion": "1"});
+    json!({"metadata": metadata, "spec": {"tenantRef": {"name": tenant}}})
+}
+
+async fn until(holds: impl Fn() -> bool) {
+    while !holds() {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_tenant_has_eight_passes_at_once_and_a_refused_status_is_counted() {
+    let buckets = (0..20).map(|number| bucket(&format!("bucket-{number}"), "busy")).chain([bucket("alone", "other")]);
+    let (writes, metrics, (open, opened)) =
+        (Arc::<AtomicUsize>::default(), Arc::new(Metrics::new()), watch::channel(false));
+    let (cluster_domain, default_image, identity) = Default::default();
+    let settings = Settings { namespaces: Vec::new(), cluster_domain, default_image, own_image: None, identity };
+    let client = api_server(buckets.collect(), writes.clone(), opened);
+    let checks = async {
+        until(|| writes.load(SeqCst) > 8).await;
+        assert_eq!(writes.load(SeqCst), 8 + 1);
+        open.send(true).unwrap();
+        until(|| metrics.encode().contains("not_ready{kind=\"TenantBucket\"} 21\n")).await;
+    };
+    tokio::select! {
+        () = run(client, settings, metrics.clone(), Arc::default()) => unreachable!(),
+        ended = tokio::time::timeout(Duration::from_secs(60), checks) => ended.unwrap(),
+    }
+    assert!(metrics.encode().contains("errors_total{kind=\"TenantBucket\",reason=\"KubernetesError\"}"));
+}
