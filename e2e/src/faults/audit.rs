@@ -1,18 +1,16 @@
 //! What must hold after the faults.
 
-use std::collections::BTreeSet;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::{Site, World};
+use super::World;
 use crate::harness::{Writer, eventually, operator};
 use crate::step;
 
 /// Parts of the names of the Secret keys whose values are secret.
-const SECRET_KEYS: [&str; 4] = ["PASSWORD", "password", "SECRET", ".key"];
+const SECRET_KEYS: [&str; 5] = ["PASSWORD", "password", "SECRET", ".key", "token"];
 
 impl World {
     /// Notes the secret values in use and what the operator has said, before a fault loses either.
@@ -27,7 +25,7 @@ impl World {
                     self.secrets.extend([value.lines().nth(2).unwrap_or(&value).to_owned(), encoded.to_owned()]);
                 }
             }
-            for kind in ["Tenant", "TenantBucket", "TenantUser"] {
+            for kind in ["Tenant", "TenantBucket", "TenantUser", "TenantGroup", "TenantPolicy"] {
                 self.public.extend(env.list(kind, "").await?.iter().map(|object| object["status"].to_string()));
             }
         }
@@ -78,78 +76,7 @@ impl World {
         }
         let shown = self.secrets.iter().filter(|secret| self.public.contains(*secret)).count();
         ensure!(shown == 0, "{shown} secret values are in logs, Events, statuses or metrics");
-        step(format!("none of {} secret values is in {} MB of output", self.secrets.len(), self.public.len() >> 20));
-        Ok(())
-    }
-}
-
-impl Site {
-    async fn matches(&self) -> Result<()> {
-        let env = &self.env;
-        for object in &self.doomed {
-            ensure!(env.find(object).await?.is_none(), "the deletion of {object} has not ended");
-        }
-        env.kubectl("wait --for condition=Ready tenantry --all --timeout 0").read().await?;
-        let (root, secrets) = (env.root("store").await?, env.names("Secret").await?);
-        ensure!(
-            secrets.iter().filter(|name| name.starts_with("store-config-")).count() == 1,
-            "old revisions remain: {secrets:?}"
-        );
-        for pod in env.list("Pod", "tenantry.dev/tenant").await? {
-            let memory = |of: &Value| of["resources"]["requests"]["memory"].clone();
-            ensure!(memory(&pod["spec"]["containers"][0]) == memory(&self.spec["pools"][0]), "a pod is outdated");
-            ensure!(pod["metadata"]["labels"]["tenantry.dev/serving"] == "true", "a pod is out of its Service");
-        }
-        ensure!(root.endpoint.starts_with("https") != self.spec["tls"].is_null(), "TLS is not as declared");
-        let site_name =
-            root.mc("admin info t").await?["info"]["servers"][0]["minio_env_vars"]["MINIO_SITE_NAME"].clone();
-        ensure!(site_name == self.spec["env"][0]["value"], "the servers have the site name {site_name}");
-
-        let mut buckets: BTreeSet<String> = root.client.buckets().await?.into_iter().collect();
-        for (name, _) in self.retained.iter().filter(|(_, marked)| **marked) {
-            root.get(&format!("{name}/marker"))
-                .await
-                .with_context(|| format!("the retained bucket {name} lost its data"))?;
-        }
-        buckets.retain(|name| {
-            name.starts_with("bucket-") && !self.retained.contains_key(name) && !self.excused.contains(name)
-        });
-        ensure!(buckets.iter().eq(self.buckets.keys()), "MinIO has the buckets {buckets:?}");
-        for (name, spec) in &self.buckets {
-            let client = &root.client;
-            let live = (
-                client.quota(name).await?.map(|bytes| format!("{}Mi", bytes >> 20)),
-                client.tags(name).await?.remove("edit"),
-                [
-                    client.encryption(name).await?.is_some(),
-                    !client.notifications(name).await?.is_empty(),
-                    !client.replication(name).await?.is_empty(),
-                ],
-            );
-            let text = |value: &Value| value.as_str().map(str::to_owned);
-            let given = ["encryption", "notifications", "replication"].map(|field| !spec[field].is_null());
-            ensure!(
-                live == (text(&spec["quota"]), text(&spec["tags"]["edit"]), given),
-                "{name} is {live:?}, not {spec}"
-            );
-        }
-
-        for (name, key) in &self.users {
-            root.with_key(name, key)?.list("assets/none").await.with_context(|| format!("the key of {name}"))?;
-        }
-        let gone = self.doomed.iter().filter_map(|object| object.strip_prefix("TenantUser/"));
-        for name in gone.filter(|name| !self.excused.contains(*name)) {
-            let policy = root.client.policy(&format!("tenantry-user-{name}")).await?;
-            let left = (root.client.user(name).await?, policy);
-            ensure!(left == (None, None), "{name} or its policy has leaked: {left:?}");
-        }
-        let (users, keys) = (root.mc_all("admin user ls t").await?, root.mc_all("admin user svcacct ls t app").await?);
-        let copiers = users
-            .iter()
-            .filter(|user| user["accessKey"].as_str().is_some_and(|name| name.starts_with("tenantry-repl-")));
-        let copied = self.buckets.values().filter(|spec| !spec["replication"].is_null()).count();
-        ensure!(copiers.count() == copied, "replication users have leaked");
-        ensure!(keys.len() <= 2, "rotated keys have leaked");
+        step(format!("none of {} secret values is in {} KiB of output", self.secrets.len(), self.public.len() >> 10));
         Ok(())
     }
 }

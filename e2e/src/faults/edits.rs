@@ -18,14 +18,19 @@ impl World {
         let mut pick =
             |names: Vec<&String>| names.get(random.usize(0..64) % names.len().max(1)).map(|name| (*name).clone());
         let (bucket, user) = (pick(site.buckets.keys().collect()), pick(site.users.keys().collect()));
-        let what = match (random.u8(0..20), bucket, user) {
+        let team = pick(site.teams.keys().collect());
+        let what = match (random.u8(0..24), bucket, user) {
             (0, ..) => site.set("env", json!([{"name": "MINIO_SITE_NAME", "value": format!("site-{serial}")}])).await?,
             (1, ..) => {
                 site.spec["pools"][0]["resources"] = json!({"requests": {"memory": format!("{}Mi", 10 + serial % 50)}});
                 site.set("pools", site.spec["pools"].clone()).await?
             }
             (2, ..) => {
-                site.set("tls", if site.spec["tls"].is_null() { json!({"generate": {}}) } else { Value::Null }).await?
+                site.set(
+                    "tls",
+                    if site.spec["tls"].is_null() { json!({"generate": {"caOverlap": "5s"}}) } else { Value::Null },
+                )
+                .await?
             }
             (3, ..) => {
                 let patch = format!("stringData: {{MINIO_ROOT_PASSWORD: {secret}}}");
@@ -55,12 +60,28 @@ impl World {
             (choice @ 13..=15, _, user) => {
                 let name = user.filter(|_| choice > 13).unwrap_or(format!("user-{serial}"));
                 site.env.put_secret(&name, &[("AWS_SECRET_ACCESS_KEY", &secret)]).await?;
-                let spec =
-                    format!("{{credentials: {{secretName: {name}}}, buckets: [{{name: assets, access: Read}}]}}");
-                site.env.put(&format!("TenantUser/{name}"), &spec).await?;
-                site.users.insert(name.clone(), secret);
+                let on_staff = random.bool();
+                let rights = format!(
+                    "buckets: [{{name: assets, access: Read}}], groups: [{}]",
+                    if on_staff { "staff" } else { "" }
+                );
+                site.env
+                    .put(&format!("TenantUser/{name}"), &format!("{{credentials: {{secretName: {name}}}, {rights}}}"))
+                    .await?;
+                let user = site.users.entry(name.clone()).or_default();
+                user.keys.push(secret);
+                user.on_staff = on_staff;
                 format!("gave {name} a key")
             }
+            (20, ..) if !site.spec["tls"].is_null() => {
+                let patch = format!("metadata: {{annotations: {{tenantry.dev/rotate-ca: '{serial}'}}}}");
+                site.env.patch("Tenant/store", &patch).await.map(|_| "rolled the CA over".into())?
+            }
+            (choice @ 21..=23, ..) => match team {
+                Some(name) if choice == 21 => site.delete_team(name).await?,
+                Some(name) if choice == 22 => site.declare_team(name, serial).await?,
+                _ => site.declare_team(format!("team-{serial}"), serial).await?,
+            },
             (choice, bucket, _) => {
                 let name = bucket.filter(|_| choice > 17).unwrap_or(format!("bucket-{serial}"));
                 let settings = [
@@ -107,6 +128,21 @@ impl Site {
             self.excused.insert(name.clone());
         }
         self.doom(format!("TenantBucket/{name}")).await
+    }
+
+    async fn declare_team(&mut self, name: String, serial: u32) -> Result<String> {
+        let resource = format!("arn:aws:s3:::assets/edit-{serial}");
+        let statement = format!("{{Effect: Allow, Action: 's3:GetObject', Resource: '{resource}'}}");
+        self.env.put(&format!("TenantGroup/{name}"), &format!("{{policies: [{name}]}}")).await?;
+        self.env.put(&format!("TenantPolicy/{name}"), &format!("{{document: {{Statement: [{statement}]}}}}")).await?;
+        self.teams.insert(name.clone(), resource);
+        Ok(format!("declared {name}"))
+    }
+
+    async fn delete_team(&mut self, name: String) -> Result<String> {
+        self.teams.remove(&name);
+        self.doom(format!("TenantPolicy/{name}")).await?;
+        self.doom(format!("TenantGroup/{name}")).await
     }
 
     async fn recreate(&mut self) -> Result<String> {

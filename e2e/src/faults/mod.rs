@@ -4,6 +4,7 @@
 
 mod audit;
 mod edits;
+mod model;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -35,14 +36,23 @@ struct Site {
     /// The Tenant's spec, as Git has it.
     spec: Value,
     buckets: BTreeMap<String, Value>,
-    /// Each user, with the secret key that it was last given.
-    users: BTreeMap<String, String>,
+    users: BTreeMap<String, User>,
+    /// Each group with its policy of the same name, and the resource that the policy was last given.
+    teams: BTreeMap<String, String>,
     /// Buckets that were deleted under `Retain`, each with whether it held a marker then.
     retained: BTreeMap<String, bool>,
     /// Resources that were deleted.
     doomed: BTreeSet<String>,
     /// Names whose cleanup was skipped with reason, because their Tenant went first or they had no finalizer yet.
     excused: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct User {
+    /// Every secret key that it was given, the one in force last.
+    keys: Vec<String>,
+    /// It is in the group `staff`.
+    on_staff: bool,
 }
 
 struct World {
@@ -73,19 +83,24 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
     operator::reconfigure("--set logLevel=debug").await?;
     let sealed = format!("deletionPolicy: Retain, kms: {{secretKeyRef: {{name: kms, key: key}}}}, {TARGET}");
     let (mut sites, mut writers) = (Vec::new(), Vec::new());
-    for (name, base, more) in [("four", FOUR, "deletionPolicy: Retain"), ("sealed", ONE, &sealed), ("one", ONE, "")] {
+    for (name, base, more) in [
+        ("four", FOUR, "deletionPolicy: Retain"),
+        ("sealed", ONE, &sealed),
+        ("one", ONE, "monitoring: {enabled: true}"),
+    ] {
         let env = env.sibling(name).await?;
         env.put_secret("kms", &[("key", KMS_KEY)]).await?;
         env.stack(base, more).await?;
         env.declare("TenantBucket/copy", "{versioning: Enabled}").await?;
+        env.declare("TenantGroup/staff", "{}").await?;
         env.declare("TenantBucket/bucket-0", "{}").await?;
         env.root("store").await?.put("bucket-0/marker", "kept").await?;
         env.remove("TenantBucket/bucket-0").await?;
         let retained = BTreeMap::from([("bucket-0".into(), true)]);
         writers.push(Writer::start(&env, "app", Duration::from_millis(500), Habit::Steady).await?);
-        let (spec, (buckets, users, doomed, excused)) =
+        let (spec, (buckets, users, teams, doomed, excused)) =
             (env.get("Tenant/store").await?["spec"].take(), Default::default());
-        sites.push(Site { env, spec, buckets, users, retained, doomed, excused });
+        sites.push(Site { env, spec, buckets, users, teams, retained, doomed, excused });
     }
     let secrets = BTreeSet::from([KMS_KEY.trim_start_matches("main:").into()]);
     let mut world =

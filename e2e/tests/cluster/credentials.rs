@@ -88,6 +88,7 @@ fn root_rotates_on_four_servers() {
         let restarts = env.events("ServersRestarted").await?;
         assert!(restarts.len() == 1 && restarts[0].contains("from Secret store-root"), "{restarts:?}");
         assert!(!json!(env.list("Event", "").await?).to_string().contains("a-new-password"));
+        assert!(operator::metric(env, "server_restarts_total{reason=\"together\"}").await? >= 4.0);
         Ok(())
     });
 }

@@ -27,6 +27,7 @@ fn a_roll_takes_one_server_at_a_time_and_a_correction_frees_it() {
             .collect();
         assert_eq!(order, ["3", "3", "2", "1", "0"]);
         assert!(operator::metric(env, "server_restarts_total{reason=\"roll\"}").await? >= 4.0);
+        assert!(operator::metric(env, "server_restarts_total{reason=\"stuck\"}").await? >= 1.0);
         Ok(())
     });
 }

@@ -172,6 +172,9 @@ fn every_operation_survives_a_death_after_each_step() {
             assert_eq!((root.client.user("app").await?, root.client.group("team").await?), (None, None));
             assert_eq!(root.client.buckets().await?, [""; 0]);
 
+            env.put("TenantBucket/assets", "{deletionPolicy: Delete}").await?;
+            env.put("TenantGroup/team", "{buckets: [{name: assets, access: ReadWrite}]}").await?;
+            env.declare("TenantUser/app", "{groups: [team]}").await?;
             env.kubectl("delete tenantry --all --wait=false").read().await?;
             env.until_only(&[]).await
         };
