@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// Too large for the operator's type, as a value that only a later version knows would be.
 const ODD: u64 = 1 << 40;
 
-async fn set_status(env: &Env, object: &str, status: Value) -> Result<()> {
+pub async fn set_status(env: &Env, object: &str, status: Value) -> Result<()> {
     let patch = env.kubectl(&format!("patch {object} --subresource status --type merge -p"));
     patch.arg(json!({"status": status}).to_string()).read().await.map(drop)
 }

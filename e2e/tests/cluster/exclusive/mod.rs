@@ -2,6 +2,7 @@
 
 mod installs;
 mod interruptions;
+mod later_version;
 mod process;
 
 use tenantry_e2e::faults::{self, Plan};

@@ -9,15 +9,15 @@ use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::{Problem, Reason, Tenant, units};
 
 use super::site::Site;
-use crate::runtime::decode::UNREADABLE;
+use crate::runtime::decode::lacks;
 use crate::runtime::error::Result;
 use crate::runtime::managed::{Key, Kind};
 use crate::runtime::pass::Pass;
 
 pub async fn find(pass: &mut Pass, tenant: &Tenant, namespace: &str) -> Result<Option<Grant>> {
     let grants = &tenant.spec.self_service;
-    // The grants may be what was left out, and guests must not lose their access to a mistake in another manifest.
-    if grants.is_empty() && tenant.annotations().contains_key(UNREADABLE) {
+    // Guests must not lose their access to a mistake in another manifest.
+    if lacks(tenant, "spec.selfService") {
         let message = format!("the operator cannot read Tenant {}; see its conditions", Key::of(tenant));
         return Err(Reason::TenantUnavailable.because(message).into());
     }

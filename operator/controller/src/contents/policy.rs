@@ -71,7 +71,10 @@ impl Content for TenantPolicy {
         if status.ownership.is_none() && rights.unresolved.is_some() {
             return Ok(rights.into_result()?);
         }
-        let wanted = written_document(self, site).await?.unwrap_or_else(|| document(rights.statements.clone()));
+        let wanted = match written_document(self, site).await? {
+            Some(written) => written,
+            None => document(rights.grantable(site, &site.name).await?),
+        };
         site.intend(&wanted);
         let client = site.client();
         let live = stored_policy(&client, &site.name).await?;

@@ -11,6 +11,7 @@ use tenantry_api::{Problem, Reason, TenantBucket, TenantGroup, TenantPolicy, con
 
 use super::Content;
 use super::site::Site;
+use crate::runtime::decode::lacks;
 use crate::runtime::managed::{Key, Managed};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
@@ -25,7 +26,7 @@ pub struct Rights {
     pub groups: BTreeSet<String>,
     /// Why the rest could not.
     pub unresolved: Option<Problem>,
-    /// A policy or group is missing. It may hold a Deny, so nothing new may be attached without it.
+    /// A policy or group is missing, and may hold a Deny, or a share cannot be read. Nothing new may be allowed then.
     incomplete: bool,
 }
 
@@ -46,7 +47,9 @@ impl Rights {
         }
         rights.incomplete = !problems.is_empty();
         for (index, wanted) in buckets.iter().enumerate() {
-            let Ok(bucket) = bucket(site, wanted).map_err(|problem| problems.push(problem)) else { continue };
+            let Ok((bucket, doubt)) = bucket(site, wanted).map_err(|problem| problems.push(problem)) else { continue };
+            rights.incomplete |= doubt.is_some();
+            problems.extend(doubt);
             access::statements(&bucket, wanted.access, &wanted.prefix)
                 .into_iter()
                 .for_each(|each| merge(&mut rights.statements, each));
@@ -63,7 +66,7 @@ impl Rights {
         wanted
     }
 
-    /// The statements for the policy `name`. While a policy or group is missing, nothing is added to what it has.
+    /// The statements for the policy `name`. While the rights are incomplete, nothing is added to what it has.
     pub async fn grantable(&self, site: &Site<'_>, name: &str) -> crate::runtime::error::Result<Vec<Value>> {
         if !self.incomplete {
             return Ok(self.statements.clone());
@@ -124,12 +127,17 @@ fn merge(statements: &mut Vec<Value>, mut new: Value) {
     }
 }
 
-fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<String, Problem> {
+/// The name in MinIO, and why it is in doubt whether the access is shared.
+fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<(String, Option<Problem>), Problem> {
     let own = site.pass.key().namespace.clone();
     let key = Key::new(wanted.namespace.as_deref().unwrap_or(&own), &wanted.name);
     let (bucket, name) = neighbour::<TenantBucket>(site, &key)?;
     if key.namespace == own || bucket.spec.shared_with.iter().any(|share| allows(share, &own, wanted)) {
-        return Ok(name);
+        return Ok((name, None));
+    }
+    if lacks(&*bucket, "spec.sharedWith") {
+        let message = format!("the operator cannot read sharedWith of TenantBucket {key}; ask its owner to correct it");
+        return Ok((name, Some(Reason::ReferenceNotReady.because(message))));
     }
     let (access, prefix) = (wanted.access, &wanted.prefix);
     Err(Reason::NotGranted.because(format!(

@@ -8,42 +8,54 @@ use kube::{Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::{Path, Segment};
+use tenantry_api::common::StringMap;
 
 /// An annotation that exists only in the store: why the resource could not be read whole.
 pub const UNREADABLE: &str = "unreadable";
 
+/// Whether `field`, such as `spec.sharedWith`, is unknown rather than unset.
+pub fn lacks(object: &impl Resource, field: &str) -> bool {
+    object.annotations().contains_key(&mark(field))
+}
+
+fn mark(field: &str) -> String {
+    format!("{UNREADABLE}/{field}")
+}
+
 /// Fails only if a required field cannot be read.
 pub fn decode<K: Resource + DeserializeOwned>(object: DynamicObject) -> Result<K, String> {
-    let (mut body, mut first_fault) = (object.data, None);
+    let (mut body, mut marks) = (object.data, StringMap::new());
     body.as_object_mut().ok_or("it is not an object")?.insert("metadata".into(), json!({}));
     let mut decoded: K = loop {
         match serde_path_to_error::deserialize(&body) {
             Ok(decoded) => break decoded,
             Err(error) => {
-                let fault = first_fault.get_or_insert_with(|| error.to_string());
-                leave_out(&mut body, error.path()).ok_or_else(|| fault.clone())?;
+                let first_fault = marks.entry(UNREADABLE.into()).or_insert_with(|| error.to_string());
+                let field = leave_out(&mut body, error.path()).ok_or_else(|| first_fault.clone())?;
+                marks.insert(mark(&field), String::new());
             }
         }
     };
     *decoded.meta_mut() = slim(object.metadata);
-    decoded.annotations_mut().extend(first_fault.map(|fault| (UNREADABLE.into(), fault)));
+    decoded.annotations_mut().extend(marks);
     Ok(decoded)
 }
 
 /// Takes out a whole field of spec or status. A part of one, such as a grant's limit, could be what restricts the rest.
-fn leave_out(body: &mut Value, path: &Path) -> Option<()> {
+fn leave_out(body: &mut Value, path: &Path) -> Option<String> {
     let mut keys = path.iter().map_while(|segment| match segment {
         Segment::Map { key } => Some(key.as_str()),
         _ => None,
     });
-    let section = body.get_mut(keys.next()?)?.as_object_mut()?;
+    let name = keys.next()?;
+    let section = body.get_mut(name)?.as_object_mut()?;
     // Serde gives no path into the flattened part of status.
     let field = keys.next().unwrap_or("conditions");
     match section.get_mut(field)? {
         Value::Array(items) if !items.is_empty() => items.clear(),
         _ => drop(section.remove(field)),
     }
-    Some(())
+    Some(format!("{name}.{field}"))
 }
 
 /// Drops the metadata that no pass reads, and that can be larger than the rest.
@@ -74,6 +86,8 @@ mod tests {
         let fault = &bucket.annotations()[UNREADABLE];
         assert!(fault.starts_with("spec.versioning: unknown variant `Later`"), "{fault}");
         assert_eq!((bucket.spec.bucket_name.as_deref(), bucket.spec.versioning), (Some("held"), None));
+        let fields = ["spec.versioning", "status.managed", "spec.bucketName", "spec.quota"];
+        assert_eq!(fields.map(|field| lacks(&bucket, field)), [true, true, false, false]);
         assert_eq!(bucket.status.unwrap().ownership, Some(Ownership::Created));
     }
 

@@ -1,6 +1,6 @@
 //! The whole runtime against a stand-in API server, for what a real one cannot be made to do on demand.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use axum::Router;
@@ -12,10 +12,10 @@ use tokio::sync::watch;
 use super::*;
 
 /// Lists buckets whose Tenants are absent, so that each pass ends in one write. That waits for `open`, and is refused.
-fn api_server(buckets: Vec<Value>, writes: Arc<AtomicUsize>, open: watch::Receiver<bool>) -> kube::Client {
+fn api_server(buckets: Vec<Value>, writes: Arc<Mutex<Vec<String>>>, open: watch::Receiver<bool>) -> kube::Client {
     let answer = async move |request: Request| {
         if request.method() != Method::GET {
-            writes.fetch_add(1, SeqCst);
+            writes.lock().unwrap().push(request.uri().path().to_owned());
             open.clone().wait_for(|open| *open).await.unwrap();
             return (StatusCode::FORBIDDEN, json!({"code": 403, "status": "Failure", "message": "no"}).to_string());
         }
@@ -43,13 +43,14 @@ async fn until(holds: impl Fn() -> bool) {
 async fn a_tenant_has_eight_passes_at_once_and_a_refused_status_is_counted() {
     let buckets = (0..20).map(|number| bucket(&format!("bucket-{number}"), "busy")).chain([bucket("alone", "other")]);
     let (writes, metrics, (open, opened)) =
-        (Arc::<AtomicUsize>::default(), Arc::new(Metrics::new()), watch::channel(false));
+        (Arc::<Mutex<Vec<_>>>::default(), Arc::new(Metrics::new()), watch::channel(false));
     let (cluster_domain, default_image, identity) = Default::default();
     let settings = Settings { namespaces: Vec::new(), cluster_domain, default_image, own_image: None, identity };
     let client = api_server(buckets.collect(), writes.clone(), opened);
     let checks = async {
-        until(|| writes.load(SeqCst) > 8).await;
-        assert_eq!(writes.load(SeqCst), 8 + 1);
+        let count = |name| writes.lock().unwrap().iter().filter(|path| path.contains(name)).count();
+        until(|| count("/bucket-") >= 8 && count("/alone") == 1).await;
+        assert_eq!(count("/bucket-"), 8);
         open.send(true).unwrap();
         until(|| metrics.encode().contains("not_ready{kind=\"TenantBucket\"} 21\n")).await;
     };

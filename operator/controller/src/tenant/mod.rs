@@ -115,8 +115,7 @@ impl Managed for Tenant {
     }
 
     async fn reconcile(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
-        let (key, domain) = (pass.key(), pass.context.settings.cluster_domain.clone());
-        let names = Names { tenant: key.name.to_string(), namespace: key.namespace.to_string(), domain };
+        let names = names_of(pass);
         if self.metadata.deletion_timestamp.is_some() {
             health::publish(pass, None);
             return delete::clean_up(self, pass, &names).await;
@@ -129,9 +128,21 @@ impl Managed for Tenant {
     }
 
     async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
-        health::publish_if_unknown(pass);
-        Ok(())
+        // The state Secret is enough to reach the servers, so the contents are still looked after.
+        let (names, mut notes): (_, Notes) = (names_of(pass), pass.take_notes());
+        let asked = async {
+            Work::observe(self, pass, &mut notes, names).await?.ask_servers().await;
+            Ok(())
+        };
+        let outcome = asked.await;
+        pass.keep_notes(notes);
+        outcome
     }
+}
+
+fn names_of(pass: &Pass) -> Names {
+    let (key, domain) = (pass.key(), pass.context.settings.cluster_domain.clone());
+    Names { tenant: key.name.to_string(), namespace: key.namespace.to_string(), domain }
 }
 
 impl<'a> Work<'a> {

@@ -15,6 +15,7 @@ use crate::contents::driver::find_tenant;
 use crate::contents::rights::referent;
 use crate::contents::site::{Site, connect};
 use crate::runtime::connection::Connection;
+use crate::runtime::decode::lacks;
 use crate::runtime::error::Result;
 use crate::runtime::hash::{fingerprint, short_digest};
 use crate::runtime::managed::Key;
@@ -133,7 +134,9 @@ fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(
             .because(format!("the destination is in Tenant {tenant}; name one in a Tenant of namespace {allowed}")));
     }
     find_tenant(pass, &other.tenant_key())?;
-    if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() {
+    // MinIO checks this too, so a destination that cannot be read keeps its rule.
+    let unknown = lacks(&*other, "spec.versioning") || lacks(&*other, "spec.objectLock");
+    if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() && !unknown {
         return Err(Reason::Rejected
             .because(format!("the destination keeps no versions; set versioning: Enabled on TenantBucket {key}")));
     }

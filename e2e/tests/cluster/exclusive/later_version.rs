@@ -1,0 +1,69 @@
+//! CRDs that are ahead of the operator, as after a downgrade.
+
+use super::alone;
+use crate::prelude::*;
+use crate::unreadable::set_status;
+
+/// Adds a choice in front of four of the TenantBucket's enums, or removes it.
+async fn change_choices(env: &Env, op: &str) -> Result<()> {
+    let fields = [
+        "spec/properties/versioning",
+        "spec/properties/sharedWith/items/properties/access",
+        "status/properties/ownership",
+        "status/properties/managed/items",
+    ];
+    let path = |field| format!("/spec/versions/0/schema/openAPIV3Schema/properties/{field}/enum/0");
+    let patch = json!(fields.map(|field| json!({"op": op, "path": path(field), "value": "Later"})));
+    let command = env.kubectl("patch crd tenantbuckets.tenantry.dev --field-manager helm --type json -p");
+    command.arg(patch.to_string()).read().await.map(drop)
+}
+
+#[test]
+fn an_unknown_choice_neither_ends_nor_extends_a_right_through_a_restart() {
+    alone(async |env| {
+        let team = env.sibling("a").await?;
+        let grant = format!("selfService: [{{namespaces: [{}], limits: {{anonymousAccess: true}}}}]", team.namespace);
+        let root = env.store(&grant).await?;
+        let shared = |versioning: &str, access: &str| {
+            format!("versioning: {versioning}, sharedWith: [{{namespaces: [{}], access: {access}}}]", team.namespace)
+        };
+        let guest = |more: &str| format!("{{tenantRef: {{name: store, namespace: {}}}, {more}}}", env.namespace);
+        let wants = |access: &str| format!("buckets: [{{name: copy, namespace: {}, access: {access}}}]", env.namespace);
+        env.declare("TenantBucket/copy", &format!("{{{}}}", shared("Enabled", "Read"))).await?;
+        env.declare("TenantBucket/source", "{versioning: Enabled, replication: [{id: r, bucketRef: {name: copy}}]}")
+            .await?;
+        team.declare("TenantUser/reader", &guest(&wants("Read"))).await?;
+        team.declare("TenantBucket/site", &guest("anonymous: [{access: Read}]")).await?;
+        root.put("copy/key", "kept").await?;
+        let reader = team.user("reader").await?;
+
+        change_choices(env, "add").await?;
+        let later = shared("Later", "Later");
+        eventually("the new CRD", async || env.edit("TenantBucket/copy", &later).await.map(|_| true)).await?;
+        set_status(&team, "tenantbucket/site", json!({"ownership": "Later", "managed": ["Later"]})).await?;
+        set_status(env, "tenants.tenantry.dev/store", json!({"capacity": {"total": "1", "usedPercent": 999}})).await?;
+        env.says(TENANT, "InvalidSpec", "cannot read this resource").await?;
+        operator::scale(env, 0).await?;
+        operator::scale(env, 1).await?;
+
+        env.edit("TenantBucket/source", "tags: {edited: 'yes'}").await?;
+        env.ready("TenantBucket/source").await?;
+        assert_eq!(root.client.replication("source").await?.len(), 1);
+        team.edit("TenantUser/reader", "deletionPolicy: Delete").await?;
+        team.says("TenantUser/reader", "ReferenceNotReady", "cannot read sharedWith").await?;
+        assert_eq!(reader.get("copy/key").await?, "kept");
+        team.edit("TenantUser/reader", &wants("ReadWrite")).await?;
+        team.says("TenantUser/reader", "ReferenceNotReady", "cannot read sharedWith").await?;
+        denied(reader.put("copy/key", "lost").await);
+
+        let site = format!("{}--site", team.namespace);
+        assert!(root.client.bucket_policy(&site).await?.is_some());
+        env.edit(TENANT, "selfService: null").await?;
+        eventually("anonymous access to end", async || Ok(root.client.bucket_policy(&site).await?.is_none())).await?;
+
+        env.edit("TenantBucket/copy", &shared("Enabled", "Read")).await?;
+        set_status(&team, "tenantbucket/site", json!({"ownership": "Created", "managed": null})).await?;
+        set_status(env, "tenants.tenantry.dev/store", json!({"capacity": null})).await?;
+        change_choices(env, "remove").await
+    });
+}
