@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 use super::{Site, World};
 use crate::harness::{ONE, eventually, yaml};
 
+/// The first edits of every run, as site and choice, so that a short one has each rotation too: TLS on, a user, a root
+/// rotation, that user's key replaced, a Tenant deleted and applied, and a CA rollover.
+const OPENING: [(usize, u8); 6] = [(1, 2), (2, 13), (0, 3), (2, 14), (0, 4), (1, 20)];
+
 impl World {
     /// Makes one edit, and says which.
     pub(super) async fn edit(&mut self) -> Result<String> {
@@ -13,13 +17,14 @@ impl World {
         let (serial, random) = (self.serial, &mut self.random);
         let secret = format!("secret-{:016x}", random.u64(..));
         self.secrets.insert(secret.clone());
-        let index = random.usize(0..self.sites.len());
+        let drawn = (random.usize(0..self.sites.len()), random.u8(0..24));
+        let (index, choice) = OPENING.get(serial as usize - 1).copied().unwrap_or(drawn);
         let site = &mut self.sites[index];
         let mut pick =
             |names: Vec<&String>| names.get(random.usize(0..64) % names.len().max(1)).map(|name| (*name).clone());
         let (bucket, user) = (pick(site.buckets.keys().collect()), pick(site.users.keys().collect()));
         let team = pick(site.teams.keys().collect());
-        let what = match (random.u8(0..24), bucket, user) {
+        let what = match (choice, bucket, user) {
             (0, ..) => site.set("env", json!([{"name": "MINIO_SITE_NAME", "value": format!("site-{serial}")}])).await?,
             (1, ..) => {
                 site.spec["pools"][0]["resources"] = json!({"requests": {"memory": format!("{}Mi", 10 + serial % 50)}});
@@ -74,6 +79,7 @@ impl World {
                 format!("gave {name} a key")
             }
             (20, ..) if !site.spec["tls"].is_null() => {
+                site.replaced_cas += &site.env.root("store").await.map(|root| root.ca).unwrap_or_default();
                 let patch = format!("metadata: {{annotations: {{tenantry.dev/rotate-ca: '{serial}'}}}}");
                 site.env.patch("Tenant/store", &patch).await.map(|_| "rolled the CA over".into())?
             }
@@ -151,6 +157,8 @@ impl Site {
                 self.excused.extend(object.split('/').next_back().map(str::to_owned));
             }
         }
+        // The annotation that asks for a rollover goes with the Tenant.
+        self.replaced_cas.clear();
         self.env.remove("Tenant/store").await?;
         eventually("the Tenant", async || self.set("suspend", Value::Null).await.map(|_| true)).await?;
         Ok("deleted and applied the Tenant".into())

@@ -45,6 +45,8 @@ struct Site {
     doomed: BTreeSet<String>,
     /// Names whose cleanup was skipped with reason, because their Tenant went first or they had no finalizer yet.
     excused: BTreeSet<String>,
+    /// What clients trusted each time that a rollover was asked for, in PEM.
+    replaced_cas: String,
 }
 
 #[derive(Default)]
@@ -98,9 +100,9 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
         env.remove("TenantBucket/bucket-0").await?;
         let retained = BTreeMap::from([("bucket-0".into(), true)]);
         writers.push(Writer::start(&env, "app", Duration::from_millis(500), Habit::Steady).await?);
-        let (spec, (buckets, users, teams, doomed, excused)) =
+        let (spec, (buckets, users, teams, doomed, excused, replaced_cas)) =
             (env.get("Tenant/store").await?["spec"].take(), Default::default());
-        sites.push(Site { env, spec, buckets, users, teams, retained, doomed, excused });
+        sites.push(Site { env, spec, buckets, users, teams, retained, doomed, excused, replaced_cas });
     }
     let secrets = BTreeSet::from([KMS_KEY.trim_start_matches("main:").into()]);
     let mut world =

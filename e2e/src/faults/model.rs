@@ -35,7 +35,10 @@ impl Site {
             ensure!(pod["metadata"]["labels"]["tenantry.dev/serving"] == "true", "a pod is out of its Service");
         }
         ensure!(root.endpoint.starts_with("https") != self.spec["tls"].is_null(), "TLS is not as declared");
-        ensure!(self.spec["tls"].is_null() || root.ca.matches("BEGIN").count() == 1, "a CA rollover has not ended");
+        if !self.spec["tls"].is_null() {
+            ensure!(root.ca.matches("BEGIN").count() == 1, "a CA rollover has not ended");
+            ensure!(!self.replaced_cas.contains(root.ca.trim()), "a CA rollover has not begun");
+        }
         let site_name =
             root.mc("admin info t").await?["info"]["servers"][0]["minio_env_vars"]["MINIO_SITE_NAME"].clone();
         ensure!(site_name == self.spec["env"][0]["value"], "the servers have the site name {site_name}");
