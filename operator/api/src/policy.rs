@@ -173,6 +173,15 @@ mod tests {
     }
 
     #[test]
+    fn white_space_may_fill_200_kib() {
+        let mut text = br#"{"Statement": {"Effect": "Allow", "Action": "s3:*", "Resource": "*"}}"#.to_vec();
+        text.resize(200 * 1024, b' ');
+        assert_eq!(parse(&text, Subject::Identity).err(), None);
+        text.push(b' ');
+        assert!(parse(&text, Subject::Identity).unwrap_err().contains("split it"));
+    }
+
+    #[test]
     fn minios_rewriting_is_no_difference_but_a_new_action_is() {
         let sent = json!({"Sid": "a", "Effect": "Allow", "Principal": "*", "Action": ["b", "a", "a"],
             "Condition": {"IpAddress": {"aws:SourceIp": ["1.2.3.4", "10.1.2.3/8"]}, "Bool": {"k": true}}});

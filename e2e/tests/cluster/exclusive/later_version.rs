@@ -56,6 +56,12 @@ fn an_unknown_choice_neither_ends_nor_extends_a_right_through_a_restart() {
         team.says("TenantUser/reader", "ReferenceNotReady", "cannot read sharedWith").await?;
         denied(reader.put("copy/key", "lost").await);
 
+        team.edit("TenantUser/reader", "suspend: true").await?;
+        team.says("TenantUser/reader", "Suspended", "").await?;
+        team.patch("TenantUser/reader", "metadata: {finalizers: null}").await?;
+        team.remove("TenantUser/reader").await?;
+        reader.until_key_works(false).await?;
+
         let site = format!("{}--site", team.namespace);
         assert!(root.client.bucket_policy(&site).await?.is_some());
         env.edit(TENANT, "selfService: null").await?;

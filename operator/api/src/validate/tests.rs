@@ -106,3 +106,19 @@ fn users_and_policies_refuse_unusable_names_and_templates() {
     check(user, own, &users);
     check(policy, own, &[("readonly", "buckets: [{name: b, access: Read}]", "built-in"), ("p", "", "exactly one")]);
 }
+
+#[test]
+fn a_template_is_refused_just_past_each_limit() {
+    for (keys, text, expected) in [
+        (50, "x".to_owned(), ""),
+        (51, "x".to_owned(), "50 keys"),
+        (1, "x".repeat(16 * 1024), ""),
+        (1, "x".repeat(16 * 1024 + 1), "16 KiB"),
+        (1, "$(BUCKET)".repeat(32), ""),
+        (1, "$(BUCKET)".repeat(33), "32 placeholders"),
+    ] {
+        let entries: Vec<_> = (0..keys).map(|key| format!("k{key}: '{text}'")).collect();
+        let spec = format!("connectionSecret: {{template: {{{}}}}}", entries.join(", "));
+        check(user, "tenantRef: {name: t}, buckets: [{name: b, access: Read}], ", &[("app", &spec, expected)]);
+    }
+}

@@ -57,6 +57,7 @@ use crate::contents::{chores, strays};
 use crate::runtime::children::is_owned_by;
 use crate::runtime::connection::Address;
 use crate::runtime::context::Stores;
+use crate::runtime::decode::UNREADABLE;
 use crate::runtime::error::{Result, caught};
 use crate::runtime::hash::HashKey;
 use crate::runtime::managed::{Kind, Managed};
@@ -115,29 +116,25 @@ impl Managed for Tenant {
     }
 
     async fn reconcile(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
-        let names = names_of(pass);
         if self.metadata.deletion_timestamp.is_some() {
             health::publish(pass, None);
-            return delete::clean_up(self, pass, &names).await;
+            return delete::clean_up(self, pass, &names_of(pass)).await;
         }
         pass.set_finalizer(self.spec.deletion_policy == DeletionPolicy::Delete).await?;
-        let mut notes: Notes = pass.take_notes();
-        let outcome = async { Work::observe(self, pass, &mut notes, names).await?.run(status).await }.await;
-        pass.keep_notes(notes);
-        outcome
+        work(self, pass, status).await
     }
 
+    /// The state Secret is enough to reach the servers, so traffic and contents are still looked after.
     async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
-        // The state Secret is enough to reach the servers, so the contents are still looked after.
-        let (names, mut notes): (_, Notes) = (names_of(pass), pass.take_notes());
-        let asked = async {
-            Work::observe(self, pass, &mut notes, names).await?.ask_servers().await;
-            Ok(())
-        };
-        let outcome = asked.await;
-        pass.keep_notes(notes);
-        outcome
+        Err(work(self, pass, &mut TenantStatus::default()).await?.into())
     }
+}
+
+async fn work(tenant: &Tenant, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
+    let (names, mut notes): (_, Notes) = (names_of(pass), pass.take_notes());
+    let outcome = async { Work::observe(tenant, pass, &mut notes, names).await?.run(status).await }.await;
+    pass.keep_notes(notes);
+    outcome
 }
 
 fn names_of(pass: &Pass) -> Names {
@@ -202,6 +199,9 @@ impl<'a> Work<'a> {
         if self.tenant.spec.suspend {
             return Ok(Reason::Suspended.because(""));
         }
+        if let Some(fault) = self.pass.annotation(UNREADABLE) {
+            return self.disable_strays().await.map(|()| Reason::InvalidSpec.because(fault));
+        }
         self.judge_current().await;
         let forgotten = self.forget_unformatted_pools().await;
         self.tolerate(forgotten)?;
@@ -223,10 +223,13 @@ impl<'a> Work<'a> {
         self.prune(&spec, &current, up_to_date).await?;
         self.follow_drains(&spec, &current).await?;
         self.apply_monitoring(&spec, &current).await?;
-        if let Some(client) = &self.health.client {
-            strays::disable_strays(self.pass, client).await?;
-        }
+        self.disable_strays().await?;
         Ok(restarting.unwrap_or_else(|| self.steady_outcome(&current)))
+    }
+
+    async fn disable_strays(&self) -> Result<()> {
+        let Some(client) = &self.health.client else { return Ok(()) };
+        strays::disable_strays(self.pass, client).await
     }
 
     /// The declared spec. If that is refused, the last accepted one, so that running servers are still looked after.

@@ -63,7 +63,9 @@ fn a_bad_pair_is_named_with_its_fault() {
     };
     let (good, other) = (issue("store"), issue("other"));
     let (pair, wrong) = (&good.pairs[0], &other.pairs[0]);
+    let long_chain = pair.certificate.repeat(24 * 1024 / pair.certificate.len() + 1);
     let cases = [
+        ([&*long_chain, &pair.key, &good.ca], 0, "exceed 24 KiB"),
         ([&*pair.certificate, &pair.key, &good.ca], 0, ""),
         (["junk", &pair.key, &good.ca], 0, "not a PEM certificate"),
         ([&pair.certificate, &wrong.key, &good.ca], 0, "not the key"),
@@ -78,6 +80,19 @@ fn a_bad_pair_is_named_with_its_fault() {
         let message = outcome.err().map(|problem| problem.message).unwrap_or_default();
         assert!(message.contains(expected) && message.is_empty() == expected.is_empty(), "{expected}: {message}");
     }
+}
+
+#[test]
+fn trusted_cas_may_fill_256_kib() {
+    let ca = Authority::new("store", None, now()).unwrap().bundle();
+    let tls = spec(4, "tls: {generate: {}, trustedCAs: [{secretKeyRef: {name: s, key: k}}]}").tls.unwrap();
+    let refusal = |copies| {
+        let sources = Sources([(Source::Secret("s".into()), [("k".into(), ca.repeat(copies).into())].into())].into());
+        trusted(&tls, &sources).err().map(|problem| problem.message)
+    };
+    let most = 256 * 1024 / ca.len();
+    assert_eq!(refusal(most), None);
+    assert!(refusal(most + 1).unwrap().contains("exceed 256 KiB"));
 }
 
 #[test]
