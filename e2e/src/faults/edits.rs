@@ -6,9 +6,21 @@ use serde_json::{Value, json};
 use super::{Site, World};
 use crate::harness::{ONE, eventually, yaml};
 
-/// The first edits of every run, as site and choice, so that a short one has each rotation too: TLS on, a user, a root
-/// rotation, that user's key replaced, a Tenant deleted and applied, and a CA rollover.
-const OPENING: [(usize, u8); 6] = [(1, 2), (2, 13), (0, 3), (2, 14), (0, 4), (1, 20)];
+/// The first edits of every run, as site and choice, so that a short one has each kind of rotation and deletion too.
+const OPENING: [(usize, u8); 12] = [
+    (1, 4),  // Delete and apply a Tenant, first, since that would hide a rotation that was ignored.
+    (1, 2),  // Turn TLS on.
+    (2, 13), // Add a user.
+    (0, 3),  // Rotate root.
+    (2, 14), // Replace that user's key.
+    (0, 6),  // Apply the scratch stack.
+    (0, 13), // Add a user.
+    (1, 23), // Add a group and a policy.
+    (1, 20), // Roll the CA over.
+    (0, 11), // Delete the user.
+    (0, 6),  // Delete the scratch stack.
+    (1, 21), // Delete the group and the policy.
+];
 
 impl World {
     /// Makes one edit, and says which.
