@@ -7,6 +7,7 @@ pub mod faults;
 pub mod harness;
 pub mod image;
 pub mod shell;
+pub mod suite;
 pub mod tasks;
 pub mod tools;
 

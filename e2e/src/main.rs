@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::Parser;
 use tenantry_e2e::harness::operator;
 use tenantry_e2e::shell::cmd;
+use tenantry_e2e::suite::Suite;
 use tenantry_e2e::{bench, cluster, demo, faults, step, tasks};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -132,7 +133,7 @@ async fn main() -> Result<()> {
 async fn test(filters: &[String], keep: bool, kubeconfig: Option<&Path>, jobs: usize) -> Result<()> {
     let binary = tasks::build_operator(false).await?;
     let tests = tasks::build("test --no-run --test cluster", "cluster").await?;
-    let run = async || tasks::cluster_tests(&tests, &binary, filters, jobs, kubeconfig).await;
+    let run = async || Suite { tests: &tests, operator: &binary, kubeconfig }.run(filters, jobs).await;
     if kubeconfig.is_some() { run().await } else { with_cluster(keep, &binary, run).await }
 }
 

@@ -1,18 +1,16 @@
 //! Building, generating and checking: the work behind `cargo dev`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::image::{self, Image};
 use crate::shell::cmd;
-use crate::{checkout, cluster, step, tools};
+use crate::{checkout, step, tools};
 
 const PLAIN_MANIFEST: &str = "deploy/tenantry.yaml";
-/// Tests that disturb the operator or the whole cluster, and so run alone.
-const EXCLUSIVE: &str = "exclusive::";
 
 /// Builds, and returns the executable of the target `name`. Always the whole workspace, so that features never change.
 pub async fn build(arguments: &str, name: &str) -> Result<PathBuf> {
@@ -85,35 +83,4 @@ pub async fn lint_and_unit_test() -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Runs those of the cluster tests whose names contain any of `filters`.
-pub async fn cluster_tests(
-    tests: &Path,
-    operator: &Path,
-    filters: &[String],
-    jobs: usize,
-    kubeconfig: Option<&Path>,
-) -> Result<()> {
-    let listed = cmd("env").arg(tests).arg("--list").args(filters).read().await?;
-    let (alone, together): (Vec<&str>, Vec<&str>) =
-        listed.lines().filter_map(|line| line.strip_suffix(": test")).partition(|name| name.starts_with(EXCLUSIVE));
-    ensure!(!alone.is_empty() || !together.is_empty(), "no test matches {filters:?}");
-    let mut outcome = Ok(());
-    for (names, threads) in [(together, jobs), (if kubeconfig.is_some() { Vec::new() } else { alone }, 1)] {
-        if names.is_empty() {
-            continue;
-        }
-        step(format!("{} cluster tests, {threads} at a time", names.len()));
-        let runner = match kubeconfig {
-            Some(file) => cmd("env").arg(tests).env(cluster::KUBECONFIG_VARIABLE, std::path::absolute(file)?),
-            None => cluster::inside(tests)?,
-        };
-        let runner = runner
-            .env("TENANTRY_BINARY", operator)
-            .args(["--exact", "--show-output", "--test-threads", &threads.to_string()])
-            .args(names);
-        outcome = outcome.and(runner.show().await);
-    }
-    outcome
 }

@@ -23,10 +23,11 @@ pub const NODE_IP: &str = "10.88.0.1";
 pub const OTHER_DOMAIN: &str = "corp.test";
 /// Set for tests that run against a cluster other than the embedded one.
 pub const KUBECONFIG_VARIABLE: &str = "TENANTRY_TEST_KUBECONFIG";
+pub const FOLDER_VARIABLE: &str = "TENANTRY_CLUSTER_DIR";
 
 /// A path in the folder that holds all of the cluster's state.
 pub fn state(path: &str) -> PathBuf {
-    std::env::var_os("TENANTRY_CLUSTER_DIR").map_or("/var/tmp/tenantry-cluster".into(), PathBuf::from).join(path)
+    std::env::var_os(FOLDER_VARIABLE).map_or("/var/tmp/tenantry-cluster".into(), PathBuf::from).join(path)
 }
 
 pub fn kubeconfig() -> PathBuf {
