@@ -35,10 +35,18 @@ impl World {
         Ok(())
     }
 
+    pub(super) async fn settle(&self) -> Result<()> {
+        for site in &self.sites {
+            let what = format!("{} to match its manifests", site.env.namespace);
+            eventually(&what, async || site.matches().await.map(|()| true)).await?;
+        }
+        Ok(())
+    }
+
     pub(super) async fn audit(&mut self, writers: Vec<Writer>) -> Result<()> {
+        self.settle().await?;
         for (site, writer) in self.sites.iter().zip(writers) {
             let name = &site.env.namespace;
-            eventually(&format!("{name} to match its manifests"), async || site.matches().await.map(|()| true)).await?;
             let written = writer.finish().await?;
             let kept = site.retained.values().filter(|marked| **marked).count();
             ensure!(kept > 0, "{name} retained no bucket with data, so that check showed nothing");

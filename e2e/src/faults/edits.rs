@@ -7,7 +7,7 @@ use super::{Site, World};
 use crate::harness::{ONE, eventually, yaml};
 
 /// The first edits of every run, as site and choice, so that a short one has each kind of rotation and deletion too.
-const OPENING: [(usize, u8); 12] = [
+pub const OPENING: [(usize, u8); 12] = [
     (1, 4),  // Delete and apply a Tenant, first, since that would hide a rotation that was ignored.
     (1, 2),  // Turn TLS on.
     (2, 13), // Add a user.

@@ -108,10 +108,16 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
     let mut world =
         World { random: Rng::with_seed(seed), sites, scratch: env.clone(), serial: 0, secrets, public: String::new() };
     let outcome = async {
+        let mut opened = false;
         for number in 1..=plan.faults {
             let edit = world.edit().await?;
             sleep(Duration::from_millis(world.random.u64(0..3000))).await;
             println!("{number}: {edit}; {}", world.fault().await?);
+            // Later edits could undo the opening ones, and so hide that one was ignored.
+            if !opened && world.serial as usize >= edits::OPENING.len() {
+                opened = true;
+                world.settle().await?;
+            }
         }
         world.audit(writers).await
     };
