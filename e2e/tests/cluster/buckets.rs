@@ -101,3 +101,31 @@ fn deletion_follows_the_policy_and_respects_locks() {
         Ok(())
     });
 }
+
+#[test]
+fn a_deletion_reaches_the_drive_of_a_server_that_was_down() {
+    scenario(async |env| {
+        env.put(TENANT, FOUR).await?;
+        env.ready(TENANT).await?;
+        env.declare(BUCKET, "{deletionPolicy: Delete}").await?;
+        env.declare("TenantBucket/empty", "{deletionPolicy: DeleteIfEmpty}").await?;
+        let root = env.root("store").await?;
+        root.put("docs/key", "1").await?;
+        env.on_volume("data0-store-main-3", "test -d /volume/data/docs && test -d /volume/data/empty").await?;
+
+        env.kubectl("create quota few --hard pods=3").read().await?;
+        env.kubectl("wait quota/few --for jsonpath={.status.hard.pods}=3 --timeout 2m").read().await?;
+        env.remove("Pod/store-main-3").await?;
+        env.until(TENANT, "to miss a server", |it| condition(it, "Ready")["status"] == "False").await?;
+        for bucket in [BUCKET, "TenantBucket/empty"] {
+            env.delete(bucket).await?;
+            env.says(bucket, "Deleting", "a server is down").await?;
+        }
+        env.kubectl("delete quota few").read().await?;
+        env.gone(BUCKET).await?;
+        env.gone("TenantBucket/empty").await?;
+        env.on_volume("data0-store-main-3", "! test -e /volume/data/docs && ! test -e /volume/data/empty")
+            .await
+            .map(drop)
+    });
+}

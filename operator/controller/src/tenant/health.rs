@@ -128,6 +128,7 @@ impl Work<'_> {
             target_arns,
             key: self.state.key.clone(),
             steady_at,
+            lacks_server: !all_ready,
         })
     }
 

@@ -2,17 +2,25 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use kube::Resource;
 use tenantry_api::Reason;
 use tenantry_api::bucket::BucketDeletionPolicy;
 use tenantry_minio::{Client, Emptying};
 
-use crate::contents::site::Site;
+use crate::contents::site::{Site, connect};
 use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
+/// A server that never returns must not hold up a namespace's deletion for good.
+const SERVER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+
 pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result<()> {
-    let Some(obstacle) = try_removal(&site.client(), &site.name, policy).await? else { return Ok(()) };
+    let lacked_server = connect(site.pass, &site.host)?.lacks_server;
+    let Some(obstacle) = try_removal(&site.client(), &site.name, policy).await? else {
+        let missed = lacked_server || connect(site.pass, &site.host)?.lacks_server;
+        return if missed { wait_for_server(site).await } else { Ok(()) };
+    };
     let namespace = site.pass.key().namespace.clone();
     if site.pass.namespace(&namespace).await?.deletion_timestamp.is_some() {
         // On the Tenant, because a terminating namespace takes no Events.
@@ -25,13 +33,28 @@ pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result
     Err(Reason::BucketNotEmpty.because(message).into())
 }
 
+/// MinIO never tells a returning server of the deletion. Its drives keep the data, and can bring the bucket back.
+async fn wait_for_server(site: &mut Site<'_>) -> Result<()> {
+    let since = site.pass.meta.deletion_timestamp.as_ref().map_or(site.pass.now, |time| time.0);
+    if site.pass.now.duration_since(since) < SERVER_PATIENCE {
+        site.pass.again_within(Duration::from_secs(2));
+        let message = "a server is down, so the cleanup is repeated when it is back; this waits five minutes at most";
+        return Err(Reason::Deleting.because(message).into());
+    }
+    let note = format!("bucket {} was deleted while a server was down, and may remain on its drives", site.name);
+    site.pass.event_on(site.tenant.object_ref(&()), Severity::Warning, "BucketRemnant", note).await;
+    Ok(())
+}
+
 /// Says what stands in the way, if anything does.
 async fn try_removal(client: &Client, name: &str, policy: BucketDeletionPolicy) -> Result<Option<String>> {
     const NOT_EMPTY: &str = "is not empty";
+    // A bucket that is gone is deleted again, for the drives that missed it the first time.
     if !client.bucket_exists(name).await? {
-        return Ok(None);
-    }
-    if policy != BucketDeletionPolicy::Delete {
+        if policy == BucketDeletionPolicy::Delete {
+            return Ok(client.wipe_bucket(name).await.map(|()| None)?);
+        }
+    } else if policy != BucketDeletionPolicy::Delete {
         if !client.bucket_is_empty(name).await? {
             return Ok(Some(NOT_EMPTY.into()));
         }
