@@ -13,7 +13,7 @@ async fn team(env: &Env, suffix: &str) -> Result<Env> {
     team.as_user("member").await
 }
 
-fn guest(host: &Env, fields: &str) -> String {
+pub fn guest(host: &Env, fields: &str) -> String {
     format!("{{tenantRef: {{name: store, namespace: {}}}, {fields}}}", host.namespace)
 }
 

@@ -2,6 +2,7 @@
 
 use super::alone;
 use crate::prelude::*;
+use crate::self_service::guest;
 use crate::unreadable::set_status;
 
 /// Adds a choice in front of four of the TenantBucket's enums, or removes it.
@@ -27,13 +28,12 @@ fn an_unknown_choice_neither_ends_nor_extends_a_right_through_a_restart() {
         let shared = |versioning: &str, access: &str| {
             format!("versioning: {versioning}, sharedWith: [{{namespaces: [{}], access: {access}}}]", team.namespace)
         };
-        let guest = |more: &str| format!("{{tenantRef: {{name: store, namespace: {}}}, {more}}}", env.namespace);
         let wants = |access: &str| format!("buckets: [{{name: copy, namespace: {}, access: {access}}}]", env.namespace);
         env.declare("TenantBucket/copy", &format!("{{{}}}", shared("Enabled", "Read"))).await?;
         env.declare("TenantBucket/source", "{versioning: Enabled, replication: [{id: r, bucketRef: {name: copy}}]}")
             .await?;
-        team.declare("TenantUser/reader", &guest(&wants("Read"))).await?;
-        team.declare("TenantBucket/site", &guest("anonymous: [{access: Read}]")).await?;
+        team.declare("TenantUser/reader", &guest(env, &wants("Read"))).await?;
+        team.declare("TenantBucket/site", &guest(env, "anonymous: [{access: Read}]")).await?;
         root.put("copy/key", "kept").await?;
         let reader = team.user("reader").await?;
 
