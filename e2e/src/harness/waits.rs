@@ -92,7 +92,11 @@ impl Env {
     }
 
     pub async fn event(&self, reason: &str, text: &str) -> Result<()> {
-        let found = async || Ok(self.events(reason).await?.iter().any(|note| note.contains(text)));
+        let found = async || {
+            let notes = self.events(reason).await?;
+            ensure!(notes.iter().any(|note| note.contains(text)), "there are only {notes:?}");
+            Ok(true)
+        };
         eventually(&format!("an Event {reason} with {text:?}"), found).await
     }
 }

@@ -56,6 +56,15 @@ pub async fn undisturbed(env: &Env, before: &[Value]) -> Result<()> {
     Ok(())
 }
 
+/// Sets a variable that MinIO dies of. The rollback is hastened only once it has, as a busy machine starts it slowly.
+pub async fn break_until_rolled_back(env: &Env) -> Result<()> {
+    env.edit(TENANT, "env: [{name: MINIO_ERASURE_SET_DRIVE_COUNT, value: many}]").await?;
+    env.until(TENANT, "to quote a server", |it| text(&condition(it, "Ready")["message"]).contains("FATAL")).await?;
+    env.edit(TENANT, "rollbackAfter: 10s").await?;
+    env.says(TENANT, "RolledBack", "FATAL").await?;
+    env.edit(TENANT, "rollbackAfter: 2m").await.map(drop)
+}
+
 /// A variable as the running server has it.
 pub async fn live_variable(root: &S3, name: &str) -> Result<Value> {
     Ok(root.mc("admin info t").await?["info"]["servers"][0]["minio_env_vars"][name].clone())

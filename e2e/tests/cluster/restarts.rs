@@ -53,9 +53,8 @@ fn a_bad_configuration_is_rolled_back_and_not_tried_again() {
     scenario(async |env| {
         let app = env.stack(FOUR, "").await?;
         let writer = writer(env).await?;
-        env.edit(TENANT, "rollbackAfter: 10s, env: [{name: MINIO_ERASURE_SET_DRIVE_COUNT, value: many}]").await?;
+        break_until_rolled_back(env).await?;
         env.event("RolledBack", "FATAL").await?;
-        env.edit(TENANT, "rollbackAfter: 2m").await?;
         let back =
             |it: &Value| condition(it, "Stalled")["reason"] == "RolledBack" && it["status"]["drives"]["online"] == 4;
         env.until(TENANT, "to serve again", back).await?;

@@ -138,9 +138,7 @@ fn every_operation_survives_a_death_after_each_step() {
             env.restarted("store", &pods).await?;
             env.root("store").await?.until_reads("assets/key", "kept").await?;
 
-            env.edit(TENANT, "rollbackAfter: 10s, env: [{name: MINIO_ERASURE_SET_DRIVE_COUNT, value: many}]").await?;
-            env.says(TENANT, "RolledBack", "FATAL").await?;
-            env.edit(TENANT, "rollbackAfter: 2m").await?;
+            break_until_rolled_back(env).await?;
             first.until_reads("assets/key", "kept").await?;
             env.edit(TENANT, "env: null").await?;
 

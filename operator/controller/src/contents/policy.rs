@@ -96,10 +96,7 @@ impl Content for TenantPolicy {
         match site.client().remove_policy(&site.name).await {
             Err(error) if error.code() == "XMinioIAMPolicyInUse" => {
                 // Declared users and groups have been woken, and are detaching it.
-                let waited =
-                    site.pass.meta.deletion_timestamp.as_ref().map(|since| site.pass.now.duration_since(since.0));
-                let waited = waited.and_then(|waited| Duration::try_from(waited).ok()).unwrap_or_default();
-                site.pass.again_within((waited / 4).max(Duration::from_millis(200)));
+                site.pass.again_within((site.pass.deleting_for() / 4).max(Duration::from_millis(200)));
                 let message = format!(
                     "policy {} is still attached; detach it from any undeclared or suspended user or group, or set deletionPolicy: Retain",
                     site.name

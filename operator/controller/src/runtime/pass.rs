@@ -118,6 +118,12 @@ impl Pass {
         self.again_within(Duration::try_from(time.duration_since(self.now)).unwrap_or_default());
     }
 
+    /// How long ago the resource was deleted.
+    pub fn deleting_for(&self) -> Duration {
+        let since = self.meta.deletion_timestamp.as_ref().map_or(self.now, |time| time.0);
+        Duration::try_from(self.now.duration_since(since)).unwrap_or_default()
+    }
+
     /// Takes out the notes that an earlier pass left with [`Self::keep_notes`].
     pub fn take_notes<T: Any + Default>(&mut self) -> T {
         self.memory.notes.take().and_then(|notes| notes.downcast().ok()).map_or_else(T::default, |notes| *notes)

@@ -141,6 +141,8 @@ pub struct Server {
     /// When it last became ready or unready.
     pub changed: Option<jiff::Timestamp>,
     pub trouble: Option<Trouble>,
+    /// What the server said in its last failed run, even if it runs again.
+    pub last_failure: Option<String>,
 }
 
 impl Server {
@@ -190,6 +192,7 @@ impl From<&Pod> for Server {
                 .find_map(trouble)
                 .or(unscheduled.map(Trouble::Unschedulable))
                 .filter(|_| !ready && !terminating),
+            last_failure: server.and_then(last_failure),
         }
     }
 }
@@ -217,8 +220,14 @@ fn trouble(container: &ContainerStatus) -> Option<Trouble> {
     // One exit followed by a start is what a node's reboot looks like.
     let exit =
         state.terminated.as_ref().or(earlier.filter(|_| state.running.is_none() || container.restart_count > 1))?;
-    let (reason, output) = (exit.reason.as_deref().unwrap_or("Error"), exit.message.as_deref().unwrap_or_default());
-    (exit.exit_code != 0).then(|| {
-        Trouble::Failing(format!("{output}\n(container {}: {reason}, exit code {})", container.name, exit.exit_code))
-    })
+    last_failure(container).filter(|_| exit.exit_code != 0).map(Trouble::Failing)
+}
+
+/// The kubelet does not always catch a run's output, so the run before speaks for a silent one.
+fn last_failure(container: &ContainerStatus) -> Option<String> {
+    let runs = [&container.state, &container.last_state].into_iter().flatten();
+    let failed: Vec<_> = runs.filter_map(|run| run.terminated.as_ref()).filter(|exit| exit.exit_code != 0).collect();
+    let (exit, output) = (failed.first()?, failed.iter().find_map(|exit| exit.message.as_deref()).unwrap_or_default());
+    let reason = exit.reason.as_deref().unwrap_or("Error");
+    Some(format!("{output}\n(container {}: {reason}, exit code {})", container.name, exit.exit_code))
 }

@@ -86,6 +86,12 @@ impl<'a> Fleet<'a> {
         exiting.or_else(|| suspects().next().filter(|_| all_launched))
     }
 
+    /// What a server on the current revision said when it exited. A run that has just begun has said nothing yet.
+    pub fn last_failure(&self) -> Option<&'a str> {
+        let mut suspects = self.servers.iter().filter(|server| self.is_current(server) && !server.ready);
+        suspects.find_map(|server| server.last_failure.as_deref())
+    }
+
     /// The first pod that should be ready and is not, or does not exist.
     pub fn first_unready(&self, names: &Names) -> Option<String> {
         let pools = self.revision.inputs.spec.pools.iter();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
+use serde_json::json;
 use tenantry_api::Reason;
 use tenantry_api::tenant::{ROOT_PASSWORD, TenantSpec};
 use tenantry_minio::DrainState;
@@ -105,6 +106,29 @@ fn a_pod_that_waits_for_a_node_is_no_verdict_on_the_configuration() {
     assert!(Fleet::new(&current, &servers).failing().is_some());
     (servers[3].launched, servers[3].trouble) = (false, Some(Trouble::Unschedulable(String::new())));
     assert!(Fleet::new(&current, &servers).failing().is_none());
+}
+
+#[test]
+fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
+    let current = revision(spec(4, ""));
+    let exit = |message: Option<&str>| json!({"terminated": {"exitCode": 1, "reason": "Error", "message": message}});
+    let observed = |state| {
+        let container = json!({
+            "name": "minio", "image": "", "imageID": "", "ready": false, "restartCount": 1,
+            "state": state, "lastState": exit(Some("FATAL bad")),
+        });
+        Server::from(&serde_json::from_value(json!({"status": {"containerStatuses": [container]}})).unwrap())
+    };
+    let quote = "FATAL bad\n(container minio: Error, exit code 1)";
+    assert_eq!(observed(exit(None)).trouble, Some(Trouble::Failing(quote.into())));
+
+    let Server { trouble, last_failure, .. } = observed(json!({"running": {}}));
+    assert_eq!(trouble, None);
+    let mut servers: Vec<_> = (0..4).map(|index| server(&current, index, false)).collect();
+    servers[2].last_failure = last_failure;
+    assert_eq!(Fleet::new(&current, &servers).last_failure(), Some(quote));
+    servers[2].template = "an earlier one".into();
+    assert_eq!(Fleet::new(&current, &servers).last_failure(), None);
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Work<'_> {
         if now < deadline {
             return self.pass.again_at(deadline);
         }
-        let error = summarize(&self.last_words(server).await, &current.inputs.environment);
+        let error = summarize(&self.last_words(current, server).await, &current.inputs.environment);
         if self.state.roll_back(&error, &self.names) {
             self.health = Default::default();
         } else {
@@ -83,15 +83,19 @@ impl Work<'_> {
         }
     }
 
-    async fn last_words(&self, server: &Server) -> String {
+    async fn last_words(&self, current: &Revision, server: &Server) -> String {
         if let Some(Trouble::Failing(output) | Trouble::ImagePull(output)) = &server.trouble {
             return output.clone();
         }
         if let Some(error) = self.health.error.as_ref().filter(|_| self.health.locked_out) {
             return error.clone();
         }
+        if let Some(output) = Fleet::new(current, &self.observed.servers).last_failure() {
+            return output.into();
+        }
         let tail = LogParams { container: Some("minio".into()), tail_lines: Some(30), ..Default::default() };
-        self.pass.api::<Pod>().logs(&server.name, &tail).await.unwrap_or_default()
+        let log = self.pass.api::<Pod>().logs(&server.name, &tail).await.ok().filter(|log| !log.trim().is_empty());
+        log.unwrap_or_else(|| "nothing; if they only start slowly, raise rollbackAfter".into())
     }
 }
 

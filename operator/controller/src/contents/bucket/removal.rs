@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::SignedDuration;
 use kube::Resource;
 use tenantry_api::Reason;
 use tenantry_api::bucket::BucketDeletionPolicy;
@@ -13,7 +12,7 @@ use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
 /// A server that never returns must not hold up a namespace's deletion for good.
-const SERVER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+const SERVER_PATIENCE: Duration = Duration::from_mins(5);
 
 pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result<()> {
     let lacked_server = connect(site.pass, &site.host)?.lacks_server;
@@ -35,8 +34,7 @@ pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result
 
 /// MinIO never tells a returning server of the deletion. Its drives keep the data, and can bring the bucket back.
 async fn wait_for_server(site: &mut Site<'_>) -> Result<()> {
-    let since = site.pass.meta.deletion_timestamp.as_ref().map_or(site.pass.now, |time| time.0);
-    if site.pass.now.duration_since(since) < SERVER_PATIENCE {
+    if site.pass.deleting_for() < SERVER_PATIENCE {
         site.pass.again_within(Duration::from_secs(2));
         let message = "a server is down, so the cleanup is repeated when it is back; this waits five minutes at most";
         return Err(Reason::Deleting.because(message).into());
@@ -50,25 +48,20 @@ async fn wait_for_server(site: &mut Site<'_>) -> Result<()> {
 async fn try_removal(client: &Client, name: &str, policy: BucketDeletionPolicy) -> Result<Option<String>> {
     const NOT_EMPTY: &str = "is not empty";
     // A bucket that is gone is deleted again, for the drives that missed it the first time.
-    if !client.bucket_exists(name).await? {
-        if policy == BucketDeletionPolicy::Delete {
-            return Ok(client.wipe_bucket(name).await.map(|()| None)?);
-        }
-    } else if policy != BucketDeletionPolicy::Delete {
-        if !client.bucket_is_empty(name).await? {
-            return Ok(Some(NOT_EMPTY.into()));
-        }
-    } else {
+    let exists = client.bucket_exists(name).await?;
+    if policy == BucketDeletionPolicy::Delete {
         // Or the deletes would be copied to the destination.
-        if !client.replication(name).await?.is_empty() {
+        if exists && !client.replication(name).await?.is_empty() {
             client.set_replication(name, &[]).await?;
         }
-        if client.object_lock(name).await?.is_none() {
+        if !exists || client.object_lock(name).await?.is_none() {
             return Ok(client.wipe_bucket(name).await.map(|()| None)?);
         }
         if let Emptying::Locked(versions) = client.empty_bucket(name).await? {
             return Ok(Some(format!("has {versions} object versions under retention or a legal hold")));
         }
+    } else if exists && !client.bucket_is_empty(name).await? {
+        return Ok(Some(NOT_EMPTY.into()));
     }
     match client.delete_empty_bucket(name).await {
         Err(error) if error.code() == "BucketNotEmpty" => Ok(Some(NOT_EMPTY.into())),
