@@ -9,7 +9,7 @@ use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::{Problem, Reason, Tenant, units};
 
 use super::site::Site;
-use crate::runtime::decode::lacks;
+use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::Result;
 use crate::runtime::managed::{Key, Kind};
 use crate::runtime::pass::Pass;
@@ -17,7 +17,7 @@ use crate::runtime::pass::Pass;
 pub async fn find(pass: &mut Pass, tenant: &Tenant, namespace: &str) -> Result<Option<Grant>> {
     let grants = &tenant.spec.self_service;
     // Guests must not lose their access to a mistake in another manifest.
-    if lacks(tenant, "spec.selfService") {
+    if lacks(tenant, Field::SelfService) {
         let message = format!("the operator cannot read Tenant {}; see its conditions", Key::of(tenant));
         return Err(Reason::TenantUnavailable.because(message).into());
     }

@@ -27,7 +27,7 @@ use tenantry_api::validate::{Findings, Placement};
 use self::site::Site;
 use crate::runtime::claims::{Claim, Claimant};
 use crate::runtime::context::Stores;
-use crate::runtime::decode::{UNREADABLE, lacks};
+use crate::runtime::decode::{Field, UNREADABLE, lacks};
 use crate::runtime::error::Result;
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
@@ -113,7 +113,7 @@ pub trait Content:
     fn ownership(&self) -> Option<Ownership> {
         let stored = *Self::holding(&mut self.status()?.clone()).ownership;
         // Every value means that the name is held, and nothing is deleted while the value is unknown.
-        stored.or(lacks(self, "status.ownership").then_some(Ownership::Created))
+        stored.or(lacks(self, Field::Ownership).then_some(Ownership::Created))
     }
 }
 

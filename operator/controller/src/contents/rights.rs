@@ -11,7 +11,7 @@ use tenantry_api::{Problem, Reason, TenantBucket, TenantGroup, TenantPolicy, con
 
 use super::Content;
 use super::site::Site;
-use crate::runtime::decode::lacks;
+use crate::runtime::decode::{Field, lacks};
 use crate::runtime::managed::{Key, Managed};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
@@ -135,7 +135,7 @@ fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<(String, Option<Prob
     if key.namespace == own || bucket.spec.shared_with.iter().any(|share| allows(share, &own, wanted)) {
         return Ok((name, None));
     }
-    if lacks(&*bucket, "spec.sharedWith") {
+    if lacks(&*bucket, Field::SharedWith) {
         let message = format!("the operator cannot read sharedWith of TenantBucket {key}; ask its owner to correct it");
         return Ok((name, Some(Reason::ReferenceNotReady.because(message))));
     }

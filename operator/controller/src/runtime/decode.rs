@@ -13,9 +13,26 @@ use tenantry_api::common::StringMap;
 /// An annotation that exists only in the store: why the resource could not be read whole.
 pub const UNREADABLE: &str = "unreadable";
 
-/// Whether `field`, such as `spec.sharedWith`, is unknown rather than unset.
-pub fn lacks(object: &impl Resource, field: &str) -> bool {
-    object.annotations().contains_key(&mark(field))
+/// The fields that passes rely on even in a resource that is set aside.
+#[derive(Clone, Copy, strum::IntoStaticStr, strum::EnumIter)]
+pub enum Field {
+    #[strum(serialize = "spec.selfService")]
+    SelfService,
+    #[strum(serialize = "spec.sharedWith")]
+    SharedWith,
+    #[strum(serialize = "spec.versioning")]
+    Versioning,
+    #[strum(serialize = "spec.objectLock")]
+    ObjectLock,
+    #[strum(serialize = "status.managed")]
+    Managed,
+    #[strum(serialize = "status.ownership")]
+    Ownership,
+}
+
+/// Whether `field` is unknown rather than unset.
+pub fn lacks(object: &impl Resource, field: Field) -> bool {
+    object.annotations().contains_key(&mark(field.into()))
 }
 
 fn mark(field: &str) -> String {
@@ -86,9 +103,23 @@ mod tests {
         let fault = &bucket.annotations()[UNREADABLE];
         assert!(fault.starts_with("spec.versioning: unknown variant `Later`"), "{fault}");
         assert_eq!((bucket.spec.bucket_name.as_deref(), bucket.spec.versioning), (Some("held"), None));
-        let fields = ["spec.versioning", "status.managed", "spec.bucketName", "spec.quota"];
+        let fields = [Field::Versioning, Field::Managed, Field::Ownership, Field::ObjectLock];
         assert_eq!(fields.map(|field| lacks(&bucket, field)), [true, true, false, false]);
         assert_eq!(bucket.status.unwrap().ownership, Some(Ownership::Created));
+    }
+
+    #[test]
+    fn each_field_is_missed_under_its_name_in_the_resource() {
+        for field in <Field as strum::IntoEnumIterator>::iter() {
+            let (section, name) = <&str>::from(field).split_once('.').unwrap();
+            let mut body = json!({"metadata": {}, "spec": {"tenantRef": {"name": "t"}, "pools": []}});
+            body[section][name] = json!(7);
+            let missed = match field {
+                Field::SelfService => lacks(&read::<Tenant>(&body.to_string()).unwrap(), field),
+                _ => lacks(&read::<TenantBucket>(&body.to_string()).unwrap(), field),
+            };
+            assert!(missed, "{section}.{name}");
+        }
     }
 
     #[test]

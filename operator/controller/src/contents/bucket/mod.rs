@@ -15,7 +15,7 @@ use super::chores::Chore;
 use super::site::Site;
 use super::{Content, Declaration, Holding, grant};
 use crate::runtime::context::Stores;
-use crate::runtime::decode::lacks;
+use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::{Result, caught};
 use crate::runtime::managed::Kind;
 use crate::runtime::pass::{Pass, Severity};
@@ -146,8 +146,7 @@ impl Content for TenantBucket {
         let (client, limits) =
             (site.client(), site.grant.as_ref().map(|grant| grant.limits.clone()).unwrap_or_default());
         let managed = |setting| {
-            lacks(self, "status.managed")
-                || self.status.as_ref().is_some_and(|status| status.managed.contains(&setting))
+            lacks(self, Field::Managed) || self.status.as_ref().is_some_and(|status| status.managed.contains(&setting))
         };
         if !client.bucket_exists(&site.name).await? {
             return Ok(());

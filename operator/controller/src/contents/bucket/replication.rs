@@ -15,7 +15,7 @@ use crate::contents::driver::find_tenant;
 use crate::contents::rights::referent;
 use crate::contents::site::{Site, connect};
 use crate::runtime::connection::Connection;
-use crate::runtime::decode::lacks;
+use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::Result;
 use crate::runtime::hash::{fingerprint, short_digest};
 use crate::runtime::managed::Key;
@@ -135,7 +135,7 @@ fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(
     }
     find_tenant(pass, &other.tenant_key())?;
     // MinIO checks this too, so a destination that cannot be read keeps its rule.
-    let unknown = lacks(&*other, "spec.versioning") || lacks(&*other, "spec.objectLock");
+    let unknown = lacks(&*other, Field::Versioning) || lacks(&*other, Field::ObjectLock);
     if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() && !unknown {
         return Err(Reason::Rejected
             .because(format!("the destination keeps no versions; set versioning: Enabled on TenantBucket {key}")));
