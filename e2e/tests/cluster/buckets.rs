@@ -103,12 +103,13 @@ fn deletion_follows_the_policy_and_respects_locks() {
 }
 
 #[test]
-fn a_deletion_reaches_the_drive_of_a_server_that_was_down() {
+fn a_deletion_waits_five_minutes_to_reach_the_drive_of_a_server_that_is_down() {
     scenario(async |env| {
         env.put(TENANT, FOUR).await?;
         env.ready(TENANT).await?;
         env.declare(BUCKET, "{deletionPolicy: Delete}").await?;
         env.declare("TenantBucket/empty", "{deletionPolicy: DeleteIfEmpty}").await?;
+        env.declare("TenantBucket/early", "{deletionPolicy: Delete}").await?;
         let root = env.root("store").await?;
         root.put("docs/key", "1").await?;
         env.on_volume("data0-store-main-3", "test -d /volume/data/docs && test -d /volume/data/empty").await?;
@@ -117,6 +118,9 @@ fn a_deletion_reaches_the_drive_of_a_server_that_was_down() {
         env.kubectl("wait quota/few --for jsonpath={.status.hard.pods}=3 --timeout 2m").read().await?;
         env.remove("Pod/store-main-3").await?;
         env.until(TENANT, "to miss a server", |it| condition(it, "Ready")["status"] == "False").await?;
+        env.remove("TenantBucket/early").await?;
+        env.event("BucketRemnant", "bucket early").await?;
+
         for bucket in [BUCKET, "TenantBucket/empty"] {
             env.delete(bucket).await?;
             env.says(bucket, "Deleting", "a server is down").await?;
@@ -124,6 +128,7 @@ fn a_deletion_reaches_the_drive_of_a_server_that_was_down() {
         env.kubectl("delete quota few").read().await?;
         env.gone(BUCKET).await?;
         env.gone("TenantBucket/empty").await?;
+        assert_eq!(env.events("BucketRemnant").await?.len(), 1);
         env.on_volume("data0-store-main-3", "! test -e /volume/data/docs && ! test -e /volume/data/empty")
             .await
             .map(drop)
