@@ -8,8 +8,6 @@ pub mod common;
 pub mod condition;
 pub mod env_file;
 pub mod erasure;
-#[cfg(test)]
-mod fuzz;
 pub mod iam;
 pub mod policy;
 pub mod reason;

@@ -1,0 +1,86 @@
+//! What must hold for any input to each parser. A check panics if it does not.
+
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use serde_json::Value;
+use tenantry_api::policy::{self, Subject};
+use tenantry_api::{env_file, template, units};
+use tenantry_minio::payload::{self, BadPayload};
+
+/// A file gives usable variables, which read back the same, or the number of one of its lines.
+pub fn env_file(file: &[u8]) {
+    match env_file::parse(file) {
+        Ok(all) => {
+            assert!(all.iter().all(|(name, value)| env_file::is_variable_name(name) && !value.contains(['\0', '\n'])));
+            let saved: String = all.iter().map(|(name, value)| format!("export {name}=\"{value}\"\n")).collect();
+            assert_eq!(env_file::parse(saved.as_bytes()), Ok(all));
+        }
+        Err(fault) => assert!((1..=file.split(|byte| *byte == b'\n').count()).contains(&fault.line)),
+    }
+}
+
+/// A size or span that is taken has the value that floating-point arithmetic gives it.
+pub fn quantity(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let agree = |exact: u64, rough: Option<f64>| {
+        assert!(rough.is_some_and(|rough| (exact as f64 - rough).abs() <= 1.0 + rough * 1e-12), "{exact}, {rough:?}");
+    };
+    if let Some(bytes) = units::bytes(&Quantity(text.to_string())) {
+        assert!(i64::try_from(bytes).is_ok());
+        agree(bytes, rough_size(&text));
+    }
+    if let Some(span) = units::Span::from(&*text).duration() {
+        let units = [("d", 86_400.0), ("h", 3600.0), ("m", 60.0), ("s", 1.0)];
+        agree(span.as_secs(), text.split_inclusive(char::is_alphabetic).map(|part| scaled(part, units)).sum());
+    }
+}
+
+fn rough_size(text: &str) -> Option<f64> {
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].into_iter().zip((1..).map(|power| 1024f64.powi(power)));
+    let decimal = ["m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-1..).map(|power| 1000f64.powi(power)));
+    scaled(text, binary.chain(decimal))
+}
+
+fn scaled(text: &str, units: impl IntoIterator<Item = (&'static str, f64)>) -> Option<f64> {
+    units.into_iter().find_map(|(unit, factor)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * factor))
+}
+
+/// A template refers only to names in it, never grows by itself, and can be escaped.
+pub fn template(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    assert!(template::references(&text).iter().all(|name| text.contains(&format!("$({name})"))));
+    assert!(template::expand(&text, |_| None).len() <= text.len());
+    assert_eq!(template::expand(&text.replace('$', "$$"), |_| Some("x".into())), text);
+}
+
+/// A policy that is taken keeps every statement's effect, and is taken again unchanged.
+pub fn policy(text: &[u8]) {
+    for subject in [Subject::Identity, Subject::Bucket("assets")] {
+        let Ok(normal) = policy::parse(text, subject) else { continue };
+        let written = serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
+        assert_eq!(written.ok().as_ref().map(effects), Some(effects(&normal)));
+        assert_eq!(policy::normalize(&normal, subject).as_ref(), Ok(&normal));
+        let mut reversed = normal.clone();
+        reversed["Statement"].as_array_mut().into_iter().for_each(|statements| statements.reverse());
+        assert_eq!(policy::canonical(&reversed), policy::canonical(&normal));
+    }
+}
+
+fn effects(document: &Value) -> Vec<Value> {
+    let statements = &document["Statement"];
+    let statements = statements.as_array().map_or(std::slice::from_ref(statements), Vec::as_slice);
+    statements.iter().map(|statement| statement["Effect"].clone()).collect()
+}
+
+/// Noise never opens. Read as a length, a cut and bit flips, the input damages a payload, which opens only if whole.
+pub fn payload(input: &[u8]) {
+    const PASSWORD: &str = "rootpassword";
+    assert_eq!(payload::decrypt(PASSWORD, input), Err(BadPayload));
+    let mut numbers = input.as_chunks().0.iter().map(|pair| usize::from(u16::from_le_bytes(*pair)));
+    let plaintext = vec![7; numbers.next().unwrap_or_default()];
+    let whole = payload::encrypt(PASSWORD, &plaintext).unwrap_or_default();
+    let mut damaged = whole[..whole.len().saturating_sub(numbers.next().unwrap_or_default())].to_vec();
+    for place in numbers {
+        damaged.get_mut(place).into_iter().for_each(|byte| *byte ^= 1 << (place % 8));
+    }
+    assert_eq!(payload::decrypt(PASSWORD, &damaged), if damaged == whole { Ok(plaintext) } else { Err(BadPayload) });
+}
