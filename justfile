@@ -53,9 +53,9 @@ bench *groups:
 soak *flags:
     cargo dev soak {{ flags }}
 
-# Run the parsers and the planner on new random inputs
-fuzz:
-    cargo dev fuzz
+# Fuzz the parsers, and run the property tests on new random inputs
+fuzz *flags:
+    cargo dev fuzz {{ flags }}
 
 # Run the main job with a binary that cargo installs from this repository's last commit
 demo-installed:

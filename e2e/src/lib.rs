@@ -4,6 +4,7 @@ pub mod bench;
 pub mod cluster;
 pub mod demo;
 pub mod faults;
+pub mod fuzz;
 pub mod harness;
 pub mod image;
 pub mod shell;

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::Parser;
 use tenantry_e2e::harness::operator;
-use tenantry_e2e::shell::cmd;
 use tenantry_e2e::suite::Suite;
-use tenantry_e2e::{bench, cluster, demo, faults, step, tasks};
+use tenantry_e2e::{bench, cluster, demo, faults, fuzz, step, tasks, tools};
 use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Parser)]
@@ -63,11 +62,11 @@ enum Task {
     Soak(faults::Plan),
     /// Run the benchmarks on a release build
     Bench(bench::Selection),
-    /// Run the property tests of every parser and the planner on many new random inputs
-    Fuzz {
-        #[arg(long, default_value_t = 20_000)]
-        cases: u32,
-    },
+    /// Fuzz the parsers, then run the property tests on many new random inputs
+    Fuzz(fuzz::Effort),
+    /// Builds nothing, since another cargo may hold the lock
+    #[command(hide = true)]
+    TestBuilt { operator: PathBuf, tests: PathBuf, names: Vec<String> },
     #[command(hide = true)]
     Node {
         #[arg(long)]
@@ -99,11 +98,22 @@ async fn main() -> Result<()> {
             with_cluster(keep, &binary, async || inside(["demo"]).await).await
         }
         Task::TestAll => {
-            tasks::lint_and_unit_test().await?;
-            test(&[], false, None, JOBS).await
+            let (suite, ()) = tokio::try_join!(Suite::build(None), tools::install_all())?;
+            tasks::check_files().await?;
+            let run = async || suite.run(&[], JOBS, tasks::prepare_check_code()).await;
+            with_cluster(false, &suite.operator, run).await?;
+            tasks::check_code().await
         }
-        Task::Lint => tasks::lint_and_unit_test().await,
-        Task::Test { filters, keep, kubeconfig, jobs } => test(&filters, keep, kubeconfig.as_deref(), jobs).await,
+        Task::Lint => {
+            tasks::check_files().await?;
+            tasks::check_code().await
+        }
+        Task::Test { filters, keep, kubeconfig, jobs } => {
+            test(Suite::build(kubeconfig).await?, &filters, keep, jobs).await
+        }
+        Task::TestBuilt { operator, tests, names } => {
+            test(Suite { tests, operator, kubeconfig: None }, &names, false, 1).await
+        }
         Task::Up => with_cluster(true, &tasks::build_operator(false).await?, async || Ok(())).await,
         Task::Down => cluster::down().await,
         Task::Exec { command } => {
@@ -116,12 +126,7 @@ async fn main() -> Result<()> {
             with_cluster(false, &tasks::build_operator(true).await?, async || inside(std::env::args_os().skip(1)).await)
                 .await
         }
-        Task::Fuzz { cases } => {
-            let seed = fastrand::u64(..).to_string();
-            step(format!("Seed {seed}"));
-            let tests = cmd("cargo test --workspace --locked").env("PROPTEST_CASES", cases.to_string());
-            tests.env("PROPTEST_RNG_SEED", seed).show().await
-        }
+        Task::Fuzz(effort) => fuzz::run(effort).await,
         Task::Node { keep } => cluster::node::run(keep).await,
         Task::Inside(Inside::Install { binary }) => operator::install(&binary).await,
         Task::Inside(Inside::Demo) => demo::run().await,
@@ -130,11 +135,9 @@ async fn main() -> Result<()> {
     }
 }
 
-async fn test(filters: &[String], keep: bool, kubeconfig: Option<&Path>, jobs: usize) -> Result<()> {
-    let binary = tasks::build_operator(false).await?;
-    let tests = tasks::build("test --no-run --test cluster", "cluster").await?;
-    let run = async || Suite { tests: &tests, operator: &binary, kubeconfig }.run(filters, jobs).await;
-    if kubeconfig.is_some() { run().await } else { with_cluster(keep, &binary, run).await }
+async fn test(suite: Suite, filters: &[String], keep: bool, jobs: usize) -> Result<()> {
+    let run = async || suite.run(filters, jobs, async {}).await;
+    if suite.kubeconfig.is_some() { run().await } else { with_cluster(keep, &suite.operator, run).await }
 }
 
 async fn inside(arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Result<()> {

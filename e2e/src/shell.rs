@@ -20,7 +20,7 @@ pub fn cmd(line: &str) -> Cmd {
     let mut words = line.split_whitespace();
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words).current_dir(checkout("")).kill_on_drop(true);
-    if line.starts_with("cargo") {
+    if line.split_whitespace().any(|word| word == "cargo") {
         // `cargo run` sets these, and build scripts that watch them would run again.
         let set_by_cargo = |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.starts_with(prefix));
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(set_by_cargo)) {

@@ -7,15 +7,21 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::image::{self, Image};
-use crate::shell::cmd;
+use crate::shell::{Cmd, cmd};
 use crate::{checkout, step, tools};
 
 const PLAIN_MANIFEST: &str = "deploy/tenantry.yaml";
+const CLIPPY: &str = "cargo clippy --workspace --locked --all-targets --test cluster -- -D warnings";
+const UNIT_TESTS: &str = "cargo test --workspace --locked";
 
 /// Builds, and returns the executable of the target `name`. Always the whole workspace, so that features never change.
 pub async fn build(arguments: &str, name: &str) -> Result<PathBuf> {
-    let mut command =
-        cmd(&format!("cargo {arguments} --workspace --locked --message-format json-render-diagnostics")).command;
+    executable(cmd(&format!("cargo {arguments}")), name).await
+}
+
+/// The same for a cargo command that needs more than arguments.
+pub async fn executable(cargo: Cmd, name: &str) -> Result<PathBuf> {
+    let mut command = cargo.args(["--workspace", "--locked", "--message-format", "json-render-diagnostics"]).command;
     let output = command.stdout(std::process::Stdio::piped()).spawn()?.wait_with_output().await?;
     ensure!(output.status.success(), "the build failed");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
@@ -61,17 +67,13 @@ pub async fn generate(check: bool) -> Result<()> {
     Ok(())
 }
 
-/// Everything that needs no cluster.
-pub async fn lint_and_unit_test() -> Result<()> {
+/// The checks that need no cluster and compile little.
+pub async fn check_files() -> Result<()> {
     tools::install_conda().await?;
     step("rustfmt");
     cmd("cargo fmt --all --check").show().await?;
-    step("Type check and clippy, on all code");
-    cmd("cargo clippy --workspace --locked --all-targets --test cluster -- -D warnings").show().await?;
     step("Licences, bans and sources");
     cmd("env cargo-deny check licenses bans sources").show().await?;
-    step("Unit tests");
-    cmd("cargo test --workspace --locked").env("INSTA_UPDATE", "no").show().await?;
     step("Generated files");
     generate(true).await?;
     step("Charts");
@@ -83,4 +85,19 @@ pub async fn lint_and_unit_test() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The other checks that need no cluster.
+pub async fn check_code() -> Result<()> {
+    step("Type check and clippy, on all code");
+    cmd(CLIPPY).show().await?;
+    step("Unit tests");
+    cmd(UNIT_TESTS).env("INSTA_UPDATE", "no").show().await
+}
+
+/// Compiles for [`check_code`] on idle cores only. A failure is left for that to report.
+pub async fn prepare_check_code() {
+    for line in [CLIPPY, &format!("{UNIT_TESTS} --no-run")] {
+        cmd(&format!("nice -n 19 {line}")).capture().await.ok();
+    }
 }

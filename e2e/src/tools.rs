@@ -56,7 +56,12 @@ pub async fn install_conda() -> Result<()> {
     Ok(())
 }
 
-pub async fn install_system() -> Result<()> {
+pub async fn install_all() -> Result<()> {
+    install_system().await?;
+    install_conda().await
+}
+
+async fn install_system() -> Result<()> {
     ensure!(rustix::process::geteuid().is_root(), "the embedded cluster needs root; run this again in `sudo -E -s`");
     let mut missing: Vec<_> =
         SYSTEM.iter().filter(|(program, _)| find(program).is_none()).map(|(_, package)| *package).collect();

@@ -49,8 +49,7 @@ pub async fn up(keep: bool) -> Result<Lease> {
         step("Using the running cluster");
         return Ok(Lease(None));
     }
-    tools::install_system().await?;
-    tools::install_conda().await?;
+    tools::install_all().await?;
     for needed in [checkout(""), tools::folder(""), state("")] {
         let hidden = isolation::PRIVATE_FOLDERS.iter().find(|folder| needed.starts_with(folder));
         ensure!(hidden.is_none(), "{} is hidden inside the cluster; move it elsewhere", needed.display());
