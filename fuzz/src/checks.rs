@@ -1,9 +1,12 @@
 //! What must hold for any input to each parser. A check panics if it does not.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tenantry_api::policy::{self, Subject};
 use tenantry_api::{env_file, template, units};
+use tenantry_minio::drives_in;
 use tenantry_minio::payload::{self, BadPayload};
 
 /// A file gives usable variables, which read back the same, or the number of one of its lines.
@@ -52,12 +55,12 @@ pub fn template(input: &[u8]) {
     assert_eq!(template::expand(&text.replace('$', "$$"), |_| Some("x".into())), text);
 }
 
-/// A policy that is taken keeps every statement's effect, and is taken again unchanged.
+/// A policy that is taken keeps all that was written but for its wildcards' spelling, and is taken again unchanged.
 pub fn policy(text: &[u8]) {
     for subject in [Subject::Identity, Subject::Bucket("assets")] {
         let Ok(normal) = policy::parse(text, subject) else { continue };
         let written = serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
-        assert_eq!(written.ok().as_ref().map(effects), Some(effects(&normal)));
+        assert_eq!(written.ok().as_ref().map(terms), Some(terms(&normal)));
         assert_eq!(policy::normalize(&normal, subject).as_ref(), Ok(&normal));
         let mut reversed = normal.clone();
         reversed["Statement"].as_array_mut().into_iter().for_each(|statements| statements.reverse());
@@ -65,22 +68,42 @@ pub fn policy(text: &[u8]) {
     }
 }
 
-fn effects(document: &Value) -> Vec<Value> {
-    let statements = &document["Statement"];
-    let statements = statements.as_array().map_or(std::slice::from_ref(statements), Vec::as_slice);
-    statements.iter().map(|statement| statement["Effect"].clone()).collect()
+/// Each statement's keys and values, with one spelling for all of the wildcards.
+fn terms(document: &Value) -> Vec<BTreeSet<(String, String)>> {
+    const WILDCARDS: [&str; 4] = ["s3:*", "arn:aws:s3:::*", "arn:aws:s3:::assets", "arn:aws:s3:::assets/*"];
+    let spell = |value: &Value| if WILDCARDS.iter().any(|it| value == it) { json!("*") } else { value.clone() };
+    let of_statement = |statement: &Value| {
+        let fields = statement.as_object().into_iter().flatten().filter(|(_, value)| **value != json!({}));
+        fields.flat_map(|(key, value)| list(value).iter().map(|it| (key.clone(), spell(it).to_string()))).collect()
+    };
+    list(&document["Statement"]).iter().map(of_statement).collect()
 }
 
-/// Noise never opens. Read as a length, a cut and bit flips, the input damages a payload, which opens only if whole.
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// A key of its own spares each input the key derivation.
+const KEY: [u8; 32] = [7; 32];
+
+/// Read as a length, a cut and bit flips, the input damages a payload, which opens only if it is whole.
 pub fn payload(input: &[u8]) {
-    const PASSWORD: &str = "rootpassword";
-    assert_eq!(payload::decrypt(PASSWORD, input), Err(BadPayload));
     let mut numbers = input.as_chunks().0.iter().map(|pair| usize::from(u16::from_le_bytes(*pair)));
     let plaintext = vec![7; numbers.next().unwrap_or_default()];
-    let whole = payload::encrypt(PASSWORD, &plaintext).unwrap_or_default();
+    let whole = payload::encrypt_with_key(&KEY, &plaintext).unwrap_or_default();
     let mut damaged = whole[..whole.len().saturating_sub(numbers.next().unwrap_or_default())].to_vec();
     for place in numbers {
         damaged.get_mut(place).into_iter().for_each(|byte| *byte ^= 1 << (place % 8));
     }
-    assert_eq!(payload::decrypt(PASSWORD, &damaged), if damaged == whole { Ok(plaintext) } else { Err(BadPayload) });
+    let expected = if damaged == whole { Ok(plaintext) } else { Err(BadPayload) };
+    assert_eq!(payload::decrypt_with_key(&KEY, &damaged), expected);
+}
+
+/// Noise is no reply. Sealed as a reply's archive, it gives no more drives than it has names.
+pub fn drive_list(input: &[u8]) {
+    const FILE: &[u8] = b"/.minio.sys/format.json";
+    assert_eq!(drives_in(input), None);
+    let reply = [&[1][..], &KEY, &payload::encrypt_with_key(&KEY, input).unwrap_or_default()].concat();
+    let names = input.windows(FILE.len()).filter(|part| *part == FILE).count();
+    assert!(drives_in(&reply).is_none_or(|drives| (1..=names).contains(&drives.len())));
 }

@@ -11,7 +11,8 @@ use std::sync::LazyLock;
 type Check = fn(&[u8]);
 
 /// Each has a folder of first inputs in `seeds`.
-const PARSERS: [(&str, Check); 5] = [
+const PARSERS: [(&str, Check); 6] = [
+    ("drive-list", checks::drive_list),
     ("env-file", checks::env_file),
     ("payload", checks::payload),
     ("policy", checks::policy),

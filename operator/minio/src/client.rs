@@ -204,3 +204,20 @@ impl<'a> Call<'a> {
         Ok(signed.output().headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn admin_and_s3_calls_to_a_silent_server_end() {
+        let silent = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let key = Credentials { access_key: "root".into(), secret_key: "password".into() };
+        let client = Client::new(&format!("http://{}", silent.local_addr().unwrap()), key, "us-east-1", "").unwrap();
+        let calls = async { tokio::join!(client.user("app"), client.buckets()) };
+        let (admin, s3) = tokio::time::timeout(30 * CALL_TIMEOUT, calls).await.unwrap();
+        for error in [admin.unwrap_err(), s3.unwrap_err()] {
+            assert!(["timed out", "timeout"].iter().any(|words| error.to_string().contains(words)), "{error}");
+        }
+    }
+}

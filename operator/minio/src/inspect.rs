@@ -23,7 +23,7 @@ impl Client {
 }
 
 /// The reply is `1 | key (32) | sealed ZIP archive`, which has the file once for each drive, under the drive's name.
-fn drives_in(reply: &[u8]) -> Option<BTreeSet<String>> {
+pub fn drives_in(reply: &[u8]) -> Option<BTreeSet<String>> {
     let (key, sealed) = reply.strip_prefix(&[1])?.split_first_chunk()?;
     let archive = zip::ZipArchive::new(Cursor::new(payload::decrypt_with_key(key, sealed).ok()?)).ok()?;
     let suffix = format!("/{FOLDER}/{FILE}");

@@ -19,6 +19,7 @@ pub use bucket::Emptying;
 pub use client::{Client, Credentials};
 pub use error::{Error, Result};
 pub use iam::{GroupInfo, KeyState, Principal, UserInfo};
+pub use inspect::drives_in;
 pub use lifecycle::LifecycleRule;
 pub use replication::{RemoteTarget, ReplicationRule};
 pub use server::{Drain, DrainState, Drive, ServerInfo, metrics_token};

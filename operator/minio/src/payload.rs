@@ -39,12 +39,12 @@ pub fn decrypt(password: &str, payload: &[u8]) -> Result<Vec<u8>, BadPayload> {
 }
 
 /// Decrypts sealed pieces that came with a key of their own.
-pub(crate) fn decrypt_with_key(key: &[u8; 32], pieces: &[u8]) -> Result<Vec<u8>, BadPayload> {
+pub fn decrypt_with_key(key: &[u8; 32], pieces: &[u8]) -> Result<Vec<u8>, BadPayload> {
     Stream::keyed(&AES_256_GCM, key, &[0; 8])?.open(pieces)
 }
 
-#[cfg(test)]
-pub(crate) fn encrypt_with_key(key: &[u8; 32], plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
+/// Seals as the server does for [`decrypt_with_key`]. Only for tests: the nonce is fixed.
+pub fn encrypt_with_key(key: &[u8; 32], plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
     Stream::keyed(&AES_256_GCM, key, &[0; 8])?.seal(plaintext)
 }
 
@@ -93,7 +93,8 @@ impl Stream {
     }
 
     fn open(&self, pieces: &[u8]) -> Result<Vec<u8>, BadPayload> {
-        let count = pieces.len().div_ceil(PIECE + TAG);
+        // Even an empty plaintext has a piece, so none means that the payload was cut.
+        let count = Some(pieces.len().div_ceil(PIECE + TAG)).filter(|count| *count > 0).ok_or(BadPayload)?;
         let mut plaintext = Vec::with_capacity(pieces.len());
         for (index, piece) in pieces.chunks(PIECE + TAG).enumerate() {
             let (nonce, associated) = self.parameters(index, count)?;
