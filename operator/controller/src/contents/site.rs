@@ -30,6 +30,8 @@ pub struct Notes {
     /// The replication credentials that MinIO was last given, which it never shows.
     pub sent: Option<u64>,
     pub keyring: Option<Box<Keyring>>,
+    /// When a bucket's cleanup began to wait for a server.
+    pub waiting_since: Option<jiff::Timestamp>,
 }
 
 pub struct Site<'a> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use kube::Resource;
 use tenantry_api::Reason;
 use tenantry_api::bucket::BucketDeletionPolicy;
@@ -12,7 +13,7 @@ use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
 /// A server that never returns must not hold up a namespace's deletion for good.
-const SERVER_PATIENCE: Duration = Duration::from_mins(5);
+const SERVER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 
 pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result<()> {
     let lacked_server = connect(site.pass, &site.host)?.lacks_server;
@@ -34,7 +35,8 @@ pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result
 
 /// MinIO never tells a returning server of the deletion. Its drives keep the data, and can bring the bucket back.
 async fn wait_for_server(site: &mut Site<'_>) -> Result<()> {
-    if site.pass.deleting_for() < SERVER_PATIENCE {
+    let since = *site.notes.waiting_since.get_or_insert(site.pass.now);
+    if site.pass.now.duration_since(since) < SERVER_PATIENCE {
         site.pass.again_within(Duration::from_secs(2));
         let message = "a server is down, so the cleanup is repeated when it is back; this waits five minutes at most";
         return Err(Reason::Deleting.because(message).into());
