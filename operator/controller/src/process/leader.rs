@@ -117,3 +117,61 @@ impl Election {
 fn holder(lease: &Lease) -> Option<&str> {
     lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use axum::Router;
+    use axum::http::{Method, StatusCode};
+    use parking_lot::Mutex;
+    use serde_json::{Value, json};
+    use tokio::sync::watch;
+
+    use super::*;
+
+    /// Holds one Lease, and answers no read until two have begun, so that both see the same version.
+    fn api_server(lease: Arc<Mutex<Value>>, reads: watch::Sender<u32>) -> kube::Client {
+        let failure = |code: StatusCode, reason| {
+            (code, json!({"code": code.as_u16(), "status": "Failure", "reason": reason}).to_string())
+        };
+        let answer = async move |method: Method, body: String| {
+            let stored = lease.lock().clone();
+            if method == Method::GET {
+                reads.send_modify(|count| *count += 1);
+                reads.subscribe().wait_for(|count| *count >= 2).await.unwrap();
+                return match stored {
+                    Value::Null => failure(StatusCode::NOT_FOUND, "NotFound"),
+                    stored => (StatusCode::OK, stored.to_string()),
+                };
+            }
+            let mut sent: Value = serde_json::from_str(&body).unwrap();
+            let version = sent["metadata"]["resourceVersion"].take();
+            let unconditional = method != Method::POST && version.is_null();
+            if !unconditional && version != stored["metadata"]["resourceVersion"] {
+                return failure(StatusCode::CONFLICT, "Conflict");
+            }
+            sent["metadata"]["resourceVersion"] = json!("2");
+            lease.lock().clone_from(&sent);
+            (StatusCode::OK, sent.to_string())
+        };
+        kube::Client::new(Router::new().fallback(answer), "n")
+    }
+
+    #[tokio::test]
+    async fn of_two_that_find_the_lease_free_one_wins_and_the_other_keeps_waiting() {
+        for free in [Value::Null, json!({"metadata": {"name": "l", "resourceVersion": "1"}})] {
+            let (lease, (reads, mut counted)) = (Arc::new(Mutex::new(free)), watch::channel(0));
+            let (client, winners) = (api_server(lease.clone(), reads), Mutex::new(Vec::new()));
+            let stand = async |name: &'static str| {
+                Election::new(client.clone(), "l".into(), name.into()).win().await;
+                winners.lock().push(name);
+            };
+            tokio::select! {
+                _ = async { tokio::join!(stand("a"), stand("b")) } => panic!("both won"),
+                _ = counted.wait_for(|count| *count >= 4) => {}
+            }
+            assert_eq!(json!(*winners.lock()), json!([lease.lock()["spec"]["holderIdentity"]]));
+        }
+    }
+}

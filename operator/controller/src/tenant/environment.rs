@@ -329,6 +329,16 @@ mod tests {
     }
 
     #[test]
+    fn a_thousand_variables_pass_and_no_more() {
+        let names: Vec<_> = (0..1001).map(|number| format!("V{number}")).collect();
+        let keys: Vec<_> = names.iter().map(|name| (name.as_str(), "x")).collect();
+        let from = |keys| resolve("envFrom: [{secretRef: {name: s}}]", &[("s", keys)]);
+        let own = from(&[]).unwrap().values.len();
+        assert_eq!(from(&keys[..1000 - own]).unwrap().values.len(), 1000);
+        assert!(from(&keys[..1001 - own]).err().unwrap().message.contains("1000 variables"));
+    }
+
+    #[test]
     fn references_that_keep_doubling_are_refused() {
         let chain: Vec<_> = (1..60).map(|n| format!("{{name: V{n}, value: '$(V{0})$(V{0})'}}", n - 1)).collect();
         let problem = resolve(&format!("env: [{{name: V0, value: x}}, {}]", chain.join(",")), &[]).err().unwrap();
