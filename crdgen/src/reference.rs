@@ -106,7 +106,8 @@ pub fn troubleshooting() -> String {
     for (state, title) in sections {
         page += &format!("\n## {title}\n\n| Reason | Meaning and fix |\n| --- | --- |\n");
         for reason in Reason::iter().filter(|reason| reason.state() == state) {
-            page += &format!("| `{reason}` | {} |\n", reason.get_documentation().unwrap_or_default());
+            let meaning = reason.get_documentation().unwrap_or_default().trim_end().replace('\n', " ");
+            page += &format!("| `{reason}` | {meaning} |\n");
         }
     }
     page

@@ -70,7 +70,8 @@ pub enum Reason {
     ImageFailed,
     /// A server keeps exiting; the message has its own error. Correct the configuration or resources.
     ServerFailed,
-    /// Servers did not come back on a change, so the last good configuration runs again. Change the input to retry.
+    /// Servers did not come back on a change, so the last good configuration runs again. Correct the change. If they
+    /// only start slowly, raise `rollbackAfter`, then undo the change and repeat it.
     RolledBack,
     /// The StorageClass does not exist. Create it, or correct `storageClassName`.
     StorageClassNotFound,

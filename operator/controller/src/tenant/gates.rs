@@ -22,6 +22,8 @@ use crate::runtime::error::{Result, failed_to};
 
 /// Edits that follow each other within this time make one restart.
 const QUIET_TIME: Duration = Duration::from_millis(2500);
+/// A Tenant that misses a probe or two still has something to lose by a restart.
+const BRIEF_SILENCE: Duration = Duration::from_mins(1);
 const PROVIDER_URL: &str = "MINIO_IDENTITY_OPENID_CONFIG_URL";
 
 /// What the gates found out.
@@ -67,7 +69,8 @@ impl Work<'_> {
         if self.state.image_that_ran().is_some_and(|ran| ran != next.inputs.image) {
             admission.tried = Some((next.inputs.image.clone(), self.try_image(next).await?));
         }
-        if self.health.client.is_some() {
+        if self.health.client.is_some() || self.notes.silent_since.is_some_and(|since| since.elapsed() < BRIEF_SILENCE)
+        {
             self.check_providers(&next.inputs.environment).await?;
         }
         self.stage_new_pools(next).await?;
@@ -105,22 +108,6 @@ impl Work<'_> {
             }
             other => other.map(drop).map_err(failed_to("try out a pod")),
         }
-    }
-
-    /// A pod that is missing because the namespace's quota refuses it, as a server that fails.
-    pub(super) async fn refused_by_quota(&self, current: &Revision, fleet: &Fleet<'_>) -> Option<Server> {
-        let short = |pool: &&Pool| fleet.count(|server| server.pool == pool.name) < pool.servers;
-        let pool =
-            current.inputs.spec.pools.iter().find(short).filter(|_| fleet.count(|server| server.terminating) == 0)?;
-        let pod = serde_json::from_value::<Pod>(helper::specimen(current, pool, &self.names)).ok()?;
-        let tried = self.pass.api::<Pod>().create(&PostParams { dry_run: true, ..Default::default() }, &pod).await;
-        let Err(kube::Error::Api(status)) = tried else { return None };
-        let cause = status.message.find("exceeded quota").and_then(|at| status.message.get(at..))?;
-        Some(Server {
-            name: self.names.child(&pool.name),
-            trouble: Some(Trouble::Failing(cause.into())),
-            ..Server::default()
-        })
     }
 
     /// Returns the image's release.

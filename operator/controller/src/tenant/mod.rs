@@ -24,6 +24,7 @@ mod manifests;
 mod monitoring;
 mod names;
 mod observe;
+mod quota;
 mod record;
 mod restart;
 mod revision;
@@ -79,6 +80,8 @@ struct Notes {
     /// Since when pods have been ready without the Tenant serving.
     silent_since: Option<Instant>,
     whole_containers: WholeContainers,
+    /// The StatefulSets whose pods the quota has refused.
+    refused_sets: BTreeSet<String>,
 }
 
 /// One pass over one Tenant.

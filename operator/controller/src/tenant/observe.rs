@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::{ContainerStatus, PersistentVolumeClaim, Pod, Secret, Service};
+use k8s_openapi::api::core::v1::{
+    ContainerStateTerminated, ContainerStatus, PersistentVolumeClaim, Pod, Secret, Service,
+};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{ApiResource, ListParams, ObjectMeta};
 use kube::{Resource, ResourceExt};
@@ -141,7 +143,7 @@ pub struct Server {
     /// When it last became ready or unready.
     pub changed: Option<jiff::Timestamp>,
     pub trouble: Option<Trouble>,
-    /// What the server said in its last failed run, even if it runs again.
+    /// What the server said in its last failed run that left output, even if it runs again.
     pub last_failure: Option<String>,
 }
 
@@ -192,7 +194,9 @@ impl From<&Pod> for Server {
                 .find_map(trouble)
                 .or(unscheduled.map(Trouble::Unschedulable))
                 .filter(|_| !ready && !terminating),
-            last_failure: server.and_then(last_failure),
+            last_failure: server.and_then(|server| {
+                failed_runs(server).find_map(|exit| exit.message.is_some().then(|| quote(server, exit)))
+            }),
         }
     }
 }
@@ -220,14 +224,18 @@ fn trouble(container: &ContainerStatus) -> Option<Trouble> {
     // One exit followed by a start is what a node's reboot looks like.
     let exit =
         state.terminated.as_ref().or(earlier.filter(|_| state.running.is_none() || container.restart_count > 1))?;
-    last_failure(container).filter(|_| exit.exit_code != 0).map(Trouble::Failing)
+    // The kubelet does not always catch a run's output, so the run before speaks for a silent one.
+    let telling = failed_runs(container).find(|exit| exit.message.is_some()).unwrap_or(exit);
+    (exit.exit_code != 0).then(|| Trouble::Failing(quote(container, telling)))
 }
 
-/// The kubelet does not always catch a run's output, so the run before speaks for a silent one.
-fn last_failure(container: &ContainerStatus) -> Option<String> {
+/// The latest first.
+fn failed_runs(container: &ContainerStatus) -> impl Iterator<Item = &ContainerStateTerminated> {
     let runs = [&container.state, &container.last_state].into_iter().flatten();
-    let failed: Vec<_> = runs.filter_map(|run| run.terminated.as_ref()).filter(|exit| exit.exit_code != 0).collect();
-    let (exit, output) = (failed.first()?, failed.iter().find_map(|exit| exit.message.as_deref()).unwrap_or_default());
-    let reason = exit.reason.as_deref().unwrap_or("Error");
-    Some(format!("{output}\n(container {}: {reason}, exit code {})", container.name, exit.exit_code))
+    runs.filter_map(|run| run.terminated.as_ref()).filter(|exit| exit.exit_code != 0)
+}
+
+fn quote(container: &ContainerStatus, exit: &ContainerStateTerminated) -> String {
+    let (reason, output) = (exit.reason.as_deref().unwrap_or("Error"), exit.message.as_deref().unwrap_or_default());
+    format!("{output}\n(container {}: {reason}, exit code {})", container.name, exit.exit_code)
 }

@@ -58,6 +58,10 @@ impl Work<'_> {
             let pods = fleet.servers.iter().filter(|server| doomed.contains(&server.name.as_str()));
             try_join_all(pods.map(|server| self.pass.delete::<Pod>(&server.meta))).await?;
             self.notes.whole_since = None;
+            // A call to a server that is stopping would fail the pass, and leave the Tenant Ready.
+            if fleet.count(|server| server.ready && !doomed.contains(&server.name.as_str())) == 0 {
+                self.health.client = None;
+            }
             self.pass.context.metrics.restarted(label, doomed.len());
             let note = format!("restarted {} for a change to {cause}", doomed.join(", "));
             self.pass.event(Severity::Normal, "ServersRestarted", note).await;

@@ -72,24 +72,24 @@ impl<'a> Fleet<'a> {
         self.unproven_pools().next().is_none() && self.servers.iter().all(|server| self.is_current(server))
     }
 
+    fn suspects(&self) -> impl Iterator<Item = &'a Server> {
+        let unproven: Vec<&String> = self.unproven_pools().collect();
+        self.servers.iter().copied().filter(move |server| self.is_current(server) && unproven.contains(&&server.pool))
+    }
+
     /// A server that fails on the current revision. While a pod waits for a node or a volume there is no verdict,
     /// since the others may only be waiting for it.
     pub fn failing(&self) -> Option<&'a Server> {
-        let unproven: Vec<&String> = self.unproven_pools().collect();
-        let suspects = || {
-            self.servers.iter().copied().filter(|server| self.is_current(server) && unproven.contains(&&server.pool))
-        };
         let all_launched =
             self.count(|server| server.launched && !server.terminating && self.agrees(server)) >= self.expected();
         let exiting =
-            suspects().find(|server| matches!(server.trouble, Some(Trouble::Failing(_) | Trouble::ImagePull(_))));
-        exiting.or_else(|| suspects().next().filter(|_| all_launched))
+            self.suspects().find(|server| matches!(server.trouble, Some(Trouble::Failing(_) | Trouble::ImagePull(_))));
+        exiting.or_else(|| self.suspects().next().filter(|_| all_launched))
     }
 
     /// What a server on the current revision said when it exited. A run that has just begun has said nothing yet.
     pub fn last_failure(&self) -> Option<&'a str> {
-        let mut suspects = self.servers.iter().filter(|server| self.is_current(server) && !server.ready);
-        suspects.find_map(|server| server.last_failure.as_deref())
+        self.suspects().find_map(|server| server.last_failure.as_deref())
     }
 
     /// The first pod that should be ready and is not, or does not exist.

@@ -167,7 +167,7 @@ impl State {
         }
         let message = format!(
             "the servers did not come back after a change to {}, so the last good configuration runs again; \
-             correct the change to retry. They said: {error}",
+             correct the change, or undo and repeat it. They said: {error}",
             probation.cause
         );
         self.rejected = Some(Rejected { id: current.id(), message });

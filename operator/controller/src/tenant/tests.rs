@@ -112,22 +112,23 @@ fn a_pod_that_waits_for_a_node_is_no_verdict_on_the_configuration() {
 fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
     let current = revision(spec(4, ""));
     let exit = |message: Option<&str>| json!({"terminated": {"exitCode": 1, "reason": "Error", "message": message}});
-    let observed = |state| {
+    let observed = |state, before| {
         let container = json!({
             "name": "minio", "image": "", "imageID": "", "ready": false, "restartCount": 1,
-            "state": state, "lastState": exit(Some("FATAL bad")),
+            "state": state, "lastState": exit(before),
         });
         Server::from(&serde_json::from_value(json!({"status": {"containerStatuses": [container]}})).unwrap())
     };
     let quote = "FATAL bad\n(container minio: Error, exit code 1)";
-    assert_eq!(observed(exit(None)).trouble, Some(Trouble::Failing(quote.into())));
+    assert_eq!(observed(exit(None), Some("FATAL bad")).trouble, Some(Trouble::Failing(quote.into())));
 
-    let Server { trouble, last_failure, .. } = observed(json!({"running": {}}));
-    assert_eq!(trouble, None);
+    let again = observed(json!({"running": {}}), Some("FATAL bad"));
+    assert_eq!(again.trouble, None);
     let mut servers: Vec<_> = (0..4).map(|index| server(&current, index, false)).collect();
-    servers[2].last_failure = last_failure;
+    (servers[0].last_failure, servers[2].last_failure) = (observed(exit(None), None).last_failure, again.last_failure);
     assert_eq!(Fleet::new(&current, &servers).last_failure(), Some(quote));
-    servers[2].template = "an earlier one".into();
+    // A ready peer proves the pool, so the change is not to blame.
+    servers[3].ready = true;
     assert_eq!(Fleet::new(&current, &servers).last_failure(), None);
 }
 

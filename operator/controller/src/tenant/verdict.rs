@@ -34,12 +34,7 @@ impl Work<'_> {
         }
         let failing = fleet.failing().or(fleet.servers.first().copied().filter(|_| self.health.locked_out));
         let awake = !self.tenant.spec.hibernate;
-        let refused = if awake { self.refused_by_quota(&current, &fleet).await } else { None };
-        if let Some(Server { name, trouble: Some(Trouble::Failing(cause)), .. }) = &refused {
-            self.problems.push(
-                Reason::Starting.because(format!("StatefulSet {name} cannot make a pod: {cause}; raise the quota")),
-            );
-        }
+        let refused = if awake { self.follow_quota(&current, &fleet).await } else { None };
         self.count_down(&current, failing.or(refused.as_ref()).filter(|_| awake)).await;
     }
 
@@ -84,18 +79,16 @@ impl Work<'_> {
     }
 
     async fn last_words(&self, current: &Revision, server: &Server) -> String {
-        if let Some(Trouble::Failing(output) | Trouble::ImagePull(output)) = &server.trouble {
-            return output.clone();
-        }
-        if let Some(error) = self.health.error.as_ref().filter(|_| self.health.locked_out) {
-            return error.clone();
-        }
         if let Some(output) = Fleet::new(current, &self.observed.servers).last_failure() {
             return output.into();
         }
+        let trouble = match (&server.trouble, &self.health.error) {
+            (Some(Trouble::Failing(cause) | Trouble::ImagePull(cause)), _) => cause.as_str(),
+            (_, Some(error)) if self.health.locked_out => return error.clone(),
+            _ => "",
+        };
         let tail = LogParams { container: Some("minio".into()), tail_lines: Some(30), ..Default::default() };
-        let log = self.pass.api::<Pod>().logs(&server.name, &tail).await.ok().filter(|log| !log.trim().is_empty());
-        log.unwrap_or_else(|| "nothing; if they only start slowly, raise rollbackAfter".into())
+        format!("{}\n{trouble}", self.pass.api::<Pod>().logs(&server.name, &tail).await.unwrap_or_default())
     }
 }
 
