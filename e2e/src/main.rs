@@ -100,9 +100,8 @@ async fn main() -> Result<()> {
         Task::TestAll => {
             let (suite, ()) = tokio::try_join!(Suite::build(None), tools::install_all())?;
             tasks::check_files().await?;
-            let run = async || suite.run(&[], JOBS, tasks::prepare_check_code()).await;
-            with_cluster(false, &suite.operator, run).await?;
-            tasks::check_code().await
+            let run = async || suite.run(&[], JOBS, tasks::prepare_check_code()).await.and(tasks::check_code().await);
+            with_cluster(false, &suite.operator, run).await
         }
         Task::Lint => {
             tasks::check_files().await?;

@@ -36,6 +36,10 @@ impl Env {
         self.until(object, "to be Ready", |value| condition(value, "Ready")["status"] == "True").await
     }
 
+    pub async fn available(&self, tenant: &str) -> Result<Value> {
+        self.until(tenant, "to serve", |value| condition(value, "Available")["status"] == "True").await
+    }
+
     /// Waits until `Ready` has this reason, and a message that contains `text`.
     pub async fn says(&self, object: &str, reason: &str, text: &str) -> Result<Value> {
         self.until(object, &format!("to say {reason} with {text:?}"), |value| {
@@ -53,8 +57,10 @@ impl Env {
 
     /// Waits until every one of `before` is replaced, and the Tenant is Ready again.
     pub async fn restarted(&self, tenant: &str, before: &[Value]) -> Result<Value> {
-        let replaced =
-            async || Ok(self.pods(tenant).await?.iter().all(|pod| before.iter().all(|old| old[0] != pod[0])));
+        let replaced = async || {
+            let pods = self.pods(tenant).await?;
+            Ok(!pods.is_empty() && pods.iter().all(|pod| before.iter().all(|old| old[0] != pod[0])))
+        };
         eventually("the servers to be replaced", replaced).await?;
         self.ready(&format!("Tenant/{tenant}")).await
     }

@@ -118,14 +118,22 @@ fn a_deletion_waits_five_minutes_to_reach_the_drive_of_a_server_that_is_down() {
         env.kubectl("wait quota/few --for jsonpath={.status.hard.pods}=3 --timeout 2m").read().await?;
         env.remove("Pod/store-main-3").await?;
         env.until(TENANT, "to miss a server", |it| condition(it, "Ready")["status"] == "False").await?;
+        eventually("a write", async || root.put("empty/key", "1").await.map(|()| true)).await?;
+        env.delete("TenantBucket/empty").await?;
+        let began = std::time::Instant::now();
         env.remove("TenantBucket/early").await?;
+        assert!(began.elapsed() >= Duration::from_mins(5));
         env.event("BucketRemnant", "bucket early").await?;
 
+        // The time that a bucket spent not empty does not count.
+        root.delete("empty/key").await?;
+        env.delete(BUCKET).await?;
         for bucket in [BUCKET, "TenantBucket/empty"] {
-            env.delete(bucket).await?;
             env.says(bucket, "Deleting", "a server is down").await?;
         }
         env.kubectl("delete quota few").read().await?;
+        let woken = |set: &Value| set["metadata"]["annotations"]["tenantry.dev/admitted-at"].is_string();
+        env.until("StatefulSet/store-main", "to be woken", woken).await?;
         env.gone(BUCKET).await?;
         env.gone("TenantBucket/empty").await?;
         assert_eq!(env.events("BucketRemnant").await?.len(), 1);

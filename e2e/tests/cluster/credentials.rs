@@ -19,7 +19,8 @@ fn a_late_empty_or_broken_secret_is_waited_for() {
         let (root, pods) = (env.login("store", "admin", "password-1").await?, env.pods("store").await?);
 
         env.delete("Secret/root").await?;
-        assert_eq!(condition(&env.says(TENANT, "SourceNotFound", "").await?, "Available")["status"], "True");
+        env.says(TENANT, "SourceNotFound", "").await?;
+        env.available(TENANT).await?;
         set("short").await?;
         env.says(TENANT, "InvalidSource", "too short").await?;
         assert_eq!(env.pods("store").await?, pods);

@@ -86,8 +86,12 @@ fn a_drain_can_be_cancelled_and_survives_a_restart() {
         env.edit(TENANT, &pools(true)).await?;
         env.until(TENANT, "to show progress", |it| it["status"]["pools"][0]["objectsMoved"].is_u64()).await?;
         env.kubectl("delete pods --all").read().await?;
-        // MinIO takes a drain up again three minutes after it starts.
-        env.until(TENANT, "to drop the pool", |it| it["status"]["pools"][0]["state"] == "Decommissioned").await?;
+        env.until("Pod/store-old-0", "to be ready", |it| it["status"]["containerStatuses"][0]["ready"] == true).await?;
+        // MinIO takes a drain up again three minutes after it starts, which is much of one wait's patience.
+        let dropped = |it: &Value| it["status"]["pools"][0]["state"] == "Decommissioned";
+        let halfway = |it: &Value| it["status"]["pools"][0]["objectsMoved"].as_u64() > Some(OBJECTS as u64 / 2);
+        env.until(TENANT, "to drain again", |it| halfway(it) || dropped(it)).await?;
+        env.until(TENANT, "to drop the pool", dropped).await?;
         env.event("ClaimRetained", "data0-store-old-0").await?;
         env.ready(TENANT).await?;
         assert_eq!((app.list("assets").await?.len(), env.names("PVC").await?.len()), (OBJECTS, 8));

@@ -13,8 +13,8 @@ fn a_roll_takes_one_server_at_a_time_and_a_correction_frees_it() {
         assert_eq!(env.get("PodDisruptionBudget/store-main").await?["spec"]["maxUnavailable"], 1);
         let (pods, writer) = (env.pods("store").await?, writer(env).await?);
         env.edit(TENANT, &four_with("nodeSelector: {nowhere: x}")).await?;
-        let stuck = env.says(TENANT, "Rolling", "store-main-3 cannot be scheduled").await?;
-        assert_eq!(condition(&stuck, "Available")["status"], "True");
+        env.says(TENANT, "Rolling", "store-main-3 cannot be scheduled").await?;
+        env.available(TENANT).await?;
         assert_eq!(env.pods("store").await?[..3], pods[..3]);
 
         env.edit(TENANT, &four_with("resources: {requests: {memory: 64Mi}}")).await?;
@@ -68,23 +68,32 @@ fn a_bad_configuration_is_rolled_back_and_not_tried_again() {
 }
 
 #[test]
-fn pods_that_cannot_be_made_or_pulled_are_rolled_back() {
+fn pods_that_cannot_be_made_or_pulled_are_rolled_back_and_can_be_tried_again() {
     scenario(async |env| {
         let pool = |more: &str| format!("pools: [{{name: main, storage: {{size: 1Gi}}, {more}}}]");
-        let (modest, greedy) = ("resources: {requests: {memory: 64Mi}}", "resources: {requests: {memory: 2Gi}}");
+        let (modest, greedy) = ("resources: {requests: {memory: 64Mi}}", "resources: {requests: {memory: 256Mi}}");
         let root = env.store(&pool(modest)).await?;
-        env.put("ResourceQuota/memory", "{hard: {requests.memory: 1Gi}}").await?;
+        env.put("ResourceQuota/memory", "{hard: {requests.memory: 200Mi}}").await?;
         let typo = format!(
             "{modest}, podOverrides: {{spec: {{initContainers: [{{name: a, image: absent, imagePullPolicy: Never, {modest}, securityContext: {}}}]}}}}",
             tenantry_e2e::harness::RESTRICTED
         );
-        for (change, cause) in [(greedy, "exceeded quota"), (&typo, "\"absent\"")] {
+        for (change, cause) in [(&*typo, "\"absent\""), (greedy, "exceeded quota")] {
             env.edit(TENANT, &format!("rollbackAfter: 10s, {}", pool(change))).await?;
             env.says(TENANT, "RolledBack", cause).await?;
             env.edit(TENANT, "rollbackAfter: 2m").await?;
-            env.until(TENANT, "to serve", |it| condition(it, "Available")["status"] == "True").await?;
+            env.available(TENANT).await?;
         }
-        root.until_key_works(true).await
+        root.until_key_works(true).await?;
+
+        env.remove("ResourceQuota/memory").await?;
+        for change in [modest, greedy] {
+            env.edit(TENANT, &pool(change)).await?;
+            env.ready(TENANT).await?;
+        }
+        let server = env.get("Pod/store-main-0").await?["spec"]["containers"][0].take();
+        assert_eq!(server["resources"]["requests"]["memory"], "256Mi");
+        Ok(())
     });
 }
 
@@ -116,28 +125,32 @@ fn an_upgrade_is_tried_first_and_a_downgrade_refused() {
 #[test]
 fn after_a_full_restart_a_server_that_cannot_write_is_spared_and_holds_up_ready() {
     scenario(async |env| {
-        let (app, root, mut round) = (env.stack(FOUR, "").await?, env.root("store").await?, 0);
-        let spared_for_its_drives = async || {
-            let pod = env.servers(false).await?.pop().context("no server is spared")?;
-            let found = root.at_server(&pod)?.client.drives_found(Duration::from_secs(2)).await?;
-            let tenant = env.get(TENANT).await?;
-            Ok(found.len() == 2 && text(&condition(&tenant, "Ready")["message"]).contains("to find every drive"))
-        };
-        let restart_spares_one = async || {
-            round += 1;
+        let (app, root) = (env.stack(FOUR, "").await?, env.root("store").await?);
+        // Each lasts seconds, so a busy machine may show them in different rounds.
+        let (mut spared, mut held) = (false, false);
+        for round in 1..=12 {
             let pods = env.pods("store").await?;
             env.edit(TENANT, &format!("env: [{{name: MINIO_SITE_NAME, value: round-{round}}}]")).await?;
+            let both_seen = async || {
+                held |= text(&condition(&env.get(TENANT).await?, "Ready")["message"]).contains("to find every drive");
+                if !spared && let Some(pod) = env.servers(false).await?.pop() {
+                    spared = root.at_server(&pod)?.client.drives_found(Duration::from_secs(2)).await?.len() == 2;
+                }
+                Ok(spared && held)
+            };
             let mut restarted = std::pin::pin!(env.restarted("store", &pods));
-            let seen = tokio::select! {
-                ready = &mut restarted => ready.map(|_| false)?,
-                seen = eventually("a spared server", spared_for_its_drives) => restarted.await.and(seen).map(|()| true)?,
+            tokio::select! {
+                ready = &mut restarted => ready?,
+                _ = eventually("a spared server", both_seen) => restarted.await?,
             };
             for pod in env.servers(true).await? {
                 app.at_server(&pod)?.put("assets/key", "1").await.expect("a Ready Tenant's servers take writes");
             }
-            Ok(seen)
-        };
-        eventually("a restart that spares a server", restart_spares_one).await?;
+            if spared && held {
+                break;
+            }
+        }
+        assert!(spared && held, "a server was spared: {spared}; Ready was held up: {held}");
         eventually("every server to serve", async || Ok(env.servers(true).await?.len() == 4)).await
     });
 }

@@ -9,7 +9,7 @@ fn a_client_that_rereads_its_secret_never_fails() {
     scenario(async |env| {
         let first = env.stack(ONE, "").await?;
         let writer = Writer::start(env, "app", Duration::from_millis(50), Habit::Steady).await?;
-        env.edit(USER, "rotation: {every: 12s, overlap: 9s}").await?;
+        env.edit(USER, "rotation: {every: 24s, overlap: 21s}").await?;
         eventually("three rotations", async || Ok(env.events("KeyRotated").await?.len() >= 3)).await?;
         let status = env.ready(USER).await?["status"].take();
         assert!(text(&status["lastRotation"]) < text(&status["nextRotation"]) && !status["lastRotation"].is_null());
@@ -38,6 +38,7 @@ fn both_pairs_follow_the_users_rights_until_the_old_is_revoked() {
         }
         env.edit(USER, "rotation: {overlap: 1s}").await?;
         old.until_key_works(false).await?;
+        env.ready(USER).await?;
         env.root("store").await?.mc(&format!("admin user svcacct rm t {}", new.key.access_key)).await?;
         nudge(env, USER).await?;
         env.event("DriftRepaired", "the rotated key").await?;

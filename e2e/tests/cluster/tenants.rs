@@ -67,6 +67,32 @@ fn the_schema_refuses_in_plain_words() {
 }
 
 #[test]
+fn a_list_is_taken_at_its_limit_and_refused_past_it() {
+    scenario(async |env| {
+        env.put_with(TENANT, FOUR, "suspend: true").await?;
+        for object in ["TenantBucket/assets", "TenantUser/app"] {
+            env.put(object, "{suspend: true, deletionPolicy: Retain}").await?;
+        }
+        let cases = [
+            (TENANT, "pools", 32, "{name: p#, servers: 4, storage: {size: 1Gi}}"),
+            (TENANT, "selfService", 100, "{namespaces: [team-#]}"),
+            ("TenantBucket/assets", "lifecycle", 1000, "{id: r#, expireAfterDays: 1}"),
+            ("TenantBucket/assets", "notifications", 100, "{target: t#, events: ['s3:ObjectCreated:*']}"),
+            ("TenantUser/app", "buckets", 100, "{name: bucket-#, access: Read}"),
+            ("TenantUser/app", "policies", 100, "policy-#"),
+            ("TenantUser/app", "groups", 100, "group-#"),
+        ];
+        for (object, field, limit, item) in cases {
+            let items: Vec<_> = (0..=limit).map(|number| item.replace('#', &number.to_string())).collect();
+            let list = |items: &[String]| format!("{field}: [{}]", items.join(", "));
+            env.edit(object, &list(&items[..limit])).await?;
+            fails_with(env.edit(object, &list(&items)).await, &format!("must have at most {limit} items"));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn what_cannot_run_names_its_cause() {
     scenario(async |env| {
         env.put_secret("short", &[("MINIO_ROOT_USER", "admin"), ("MINIO_ROOT_PASSWORD", "hunter2")]).await?;
@@ -91,7 +117,8 @@ fn what_cannot_run_names_its_cause() {
         for (name, _, reason, message) in cases {
             let tenant = env.says(&format!("Tenant/{name}"), reason, message).await?;
             assert_eq!(condition(&tenant, "Stalled")["status"], "True");
-            env.event(reason, message).await?;
+            // The Event has the first message, and the kubelet can miss a first run's output.
+            env.event(reason, if reason == "ServerFailed" { "exit code 1" } else { message }).await?;
         }
         env.put("Tenant/lost", ONE).await?;
         env.edit("Tenant/lost", "pools: [{name: main, storage: {size: 1Gi, storageClassName: standard}}]").await?;
@@ -157,7 +184,8 @@ fn hand_edits_are_undone_and_other_controllers_fields_stay() {
             ["Local", "10.0.0.0/8"]
         );
         env.edit(TENANT, "service: {port: 81, nodePort: 1}").await?;
-        assert_eq!(condition(&env.says(TENANT, "InvalidSpec", "nodePort").await?, "Available")["status"], "True");
+        env.says(TENANT, "InvalidSpec", "nodePort").await?;
+        env.available(TENANT).await?;
         env.edit(TENANT, "service: {port: 80, nodePort: null}").await?;
         env.apply("Service/store", yaml("metadata: {annotations: {balancer: theirs}}")?).await?;
         env.patch("Service/store", "spec: {selector: {extra: x}}").await?;

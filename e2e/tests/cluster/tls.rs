@@ -20,7 +20,7 @@ fn generated_tls_is_turned_on_reissued_rolled_over_and_turned_off() {
             eventually(&format!("{count} CAs in the connection Secret"), trusts).await?;
             env.user("app").await
         };
-        env.edit(TENANT, "tls: {generate: {caOverlap: 5s}}").await?;
+        env.edit(TENANT, "tls: {generate: {caOverlap: 1h}}").await?;
         let first = anchors(1).await?;
         assert!(
             first.endpoint.starts_with("https://")
@@ -36,6 +36,7 @@ fn generated_tls_is_turned_on_reissued_rolled_over_and_turned_off() {
 
         env.patch(TENANT, "metadata: {annotations: {tenantry.dev/rotate-ca: '1'}}").await?;
         let both = anchors(2).await?;
+        env.edit(TENANT, "tls: {generate: {caOverlap: 5s}}").await?;
         let last = anchors(1).await?;
         assert_eq!(both.ca, first.ca.clone() + &last.ca);
         env.ready(TENANT).await?;

@@ -19,10 +19,17 @@ fn a_cut_off_leader_stops_before_another_starts_and_a_clean_stop_hands_over() {
         let pod = system.get(&format!("Pod/{first}")).await?;
         let cut = Cut::new(text(&pod["status"]["podIP"]), "--dport 6443").await?;
         let second = successor(&first).await?;
-        let container = system.get(&format!("Pod/{first}")).await?["status"]["containerStatuses"][0].take();
-        let exit = [&container["lastState"], &container["state"]]
-            .map(|state| text(&state["terminated"]["message"]).to_owned());
-        assert!(exit.concat().contains("lost the Lease"), "{container}");
+        let began: Timestamp = text(&system.get("Lease/tenantry").await?["spec"]["acquireTime"]).parse()?;
+        let exit = |pod: &Value| {
+            let exits =
+                ["lastState", "state"].map(|run| pod["status"]["containerStatuses"][0][run]["terminated"].clone());
+            exits.into_iter().find(|exit| text(&exit["message"]).contains("lost the Lease"))
+        };
+        let pod = system.until(&format!("Pod/{first}"), "to give up", |pod| exit(pod).is_some()).await?;
+        assert!(
+            text(&exit(&pod).unwrap()["finishedAt"]).parse::<Timestamp>()? < began,
+            "{second} began at {began}: {pod}"
+        );
         drop(cut);
 
         operator::scale(env, 2).await?;
