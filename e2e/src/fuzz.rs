@@ -46,6 +46,6 @@ pub async fn run(Effort { parsers, seconds, cases }: Effort) -> Result<()> {
     }
     let seed = fastrand::u64(..).to_string();
     step(format!("Property tests with seed {seed}"));
-    let tests = cmd("cargo test --workspace --locked").env("PROPTEST_CASES", cases.to_string());
+    let tests = cmd(tasks::UNIT_TESTS).env("PROPTEST_CASES", cases.to_string());
     tests.env("PROPTEST_RNG_SEED", seed).show().await
 }

@@ -12,7 +12,7 @@ use crate::{checkout, step, tools};
 
 const PLAIN_MANIFEST: &str = "deploy/tenantry.yaml";
 const CLIPPY: &str = "cargo clippy --workspace --locked --all-targets --test cluster -- -D warnings";
-const UNIT_TESTS: &str = "cargo test --workspace --locked";
+pub const UNIT_TESTS: &str = "cargo test --workspace --locked";
 
 /// Builds, and returns the executable of the target `name`. Always the whole workspace, so that features never change.
 pub async fn build(arguments: &str, name: &str) -> Result<PathBuf> {

@@ -194,9 +194,7 @@ impl From<&Pod> for Server {
                 .find_map(trouble)
                 .or(unscheduled.map(Trouble::Unschedulable))
                 .filter(|_| !ready && !terminating),
-            last_failure: server.and_then(|server| {
-                failed_runs(server).find_map(|exit| exit.message.is_some().then(|| quote(server, exit)))
-            }),
+            last_failure: server.and_then(|server| telling_failure(server).map(|exit| quote(server, exit))),
         }
     }
 }
@@ -224,15 +222,14 @@ fn trouble(container: &ContainerStatus) -> Option<Trouble> {
     // One exit followed by a start is what a node's reboot looks like.
     let exit =
         state.terminated.as_ref().or(earlier.filter(|_| state.running.is_none() || container.restart_count > 1))?;
-    // The kubelet does not always catch a run's output, so the run before speaks for a silent one.
-    let telling = failed_runs(container).find(|exit| exit.message.is_some()).unwrap_or(exit);
+    let telling = telling_failure(container).unwrap_or(exit);
     (exit.exit_code != 0).then(|| Trouble::Failing(quote(container, telling)))
 }
 
-/// The latest first.
-fn failed_runs(container: &ContainerStatus) -> impl Iterator<Item = &ContainerStateTerminated> {
+/// The latest failed run that left output, which the kubelet does not always catch.
+fn telling_failure(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
     let runs = [&container.state, &container.last_state].into_iter().flatten();
-    runs.filter_map(|run| run.terminated.as_ref()).filter(|exit| exit.exit_code != 0)
+    runs.filter_map(|run| run.terminated.as_ref()).find(|exit| exit.exit_code != 0 && exit.message.is_some())
 }
 
 fn quote(container: &ContainerStatus, exit: &ContainerStateTerminated) -> String {
