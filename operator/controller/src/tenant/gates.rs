@@ -22,7 +22,6 @@ use crate::runtime::error::{Result, failed_to};
 
 /// Edits that follow each other within this time make one restart.
 const QUIET_TIME: Duration = Duration::from_millis(2500);
-/// A Tenant that misses a probe or two still has something to lose by a restart.
 const BRIEF_SILENCE: Duration = Duration::from_mins(1);
 const PROVIDER_URL: &str = "MINIO_IDENTITY_OPENID_CONFIG_URL";
 
@@ -47,6 +46,11 @@ fn held<T>(message: impl Into<String>) -> Result<T> {
     Err(Reason::ChangeHeld.because(message).into())
 }
 
+/// A restart may be the cure for a Tenant that is down. One that has missed a probe or two is not down.
+pub fn has_something_to_lose(serving: bool, silent_for: Option<Duration>) -> bool {
+    serving || silent_for.is_some_and(|time| time < BRIEF_SILENCE)
+}
+
 impl Work<'_> {
     pub(super) async fn pass_gates(&mut self, next: &Revision) -> Result<Admission> {
         let mut admission = Admission::default();
@@ -69,8 +73,7 @@ impl Work<'_> {
         if self.state.image_that_ran().is_some_and(|ran| ran != next.inputs.image) {
             admission.tried = Some((next.inputs.image.clone(), self.try_image(next).await?));
         }
-        if self.health.client.is_some() || self.notes.silent_since.is_some_and(|since| since.elapsed() < BRIEF_SILENCE)
-        {
+        if has_something_to_lose(self.health.client.is_some(), self.notes.silent_since.map(|since| since.elapsed())) {
             self.check_providers(&next.inputs.environment).await?;
         }
         self.stage_new_pools(next).await?;

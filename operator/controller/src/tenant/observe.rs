@@ -226,10 +226,13 @@ fn trouble(container: &ContainerStatus) -> Option<Trouble> {
     (exit.exit_code != 0).then(|| Trouble::Failing(quote(container, telling)))
 }
 
-/// The latest failed run that left output, which the kubelet does not always catch.
+/// The latest failure, if it left output. The kubelet does not always catch that, so an earlier run that ended in the
+/// same way can stand in.
 fn telling_failure(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
     let runs = [&container.state, &container.last_state].into_iter().flatten();
-    runs.filter_map(|run| run.terminated.as_ref()).find(|exit| exit.exit_code != 0 && exit.message.is_some())
+    let mut failures = runs.filter_map(|run| run.terminated.as_ref()).filter(|exit| exit.exit_code != 0).peekable();
+    let latest = failures.peek()?.exit_code;
+    failures.find(|exit| exit.exit_code == latest && exit.message.is_some())
 }
 
 fn quote(container: &ContainerStatus, exit: &ContainerStateTerminated) -> String {

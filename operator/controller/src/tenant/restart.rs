@@ -59,7 +59,7 @@ impl Work<'_> {
             try_join_all(pods.map(|server| self.pass.delete::<Pod>(&server.meta))).await?;
             self.notes.whole_since = None;
             // A call to a server that is stopping would fail the pass, and leave the Tenant Ready.
-            if fleet.count(|server| server.ready && !doomed.contains(&server.name.as_str())) == 0 {
+            if !fleet.is_ready_without(&doomed) {
                 self.health.client = None;
             }
             self.pass.context.metrics.restarted(label, doomed.len());

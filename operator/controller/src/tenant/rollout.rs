@@ -55,6 +55,10 @@ impl<'a> Fleet<'a> {
         self.count(|server| server.ready) >= self.expected()
     }
 
+    pub fn is_ready_without(&self, stopped: &[&str]) -> bool {
+        self.servers.iter().any(|server| server.ready && !stopped.contains(&server.name.as_str()))
+    }
+
     /// Whether a call with the current revision's credentials can succeed.
     pub fn is_answering(&self) -> bool {
         self.servers.iter().any(|server| server.ready)

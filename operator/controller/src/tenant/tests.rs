@@ -1,6 +1,7 @@
 //! The planner: guards, state transitions and the choice of pods to restart.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use serde_json::json;
@@ -16,7 +17,7 @@ use super::record::Record;
 use super::revision::{PEERS, Revision, TEMPLATE};
 use super::rollout::{Fleet, Step};
 use super::state::State;
-use super::{guard, verdict};
+use super::{gates, guard, verdict};
 
 fn with_pools(pools: &[&str]) -> TenantSpec {
     let mut spec = spec(4, "");
@@ -121,6 +122,9 @@ fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
     };
     let quote = "FATAL bad\n(container minio: Error, exit code 1)";
     assert_eq!(observed(exit(None), Some("FATAL bad")).trouble, Some(Trouble::Failing(quote.into())));
+    let killed = observed(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}}), Some("FATAL bad"));
+    assert_eq!(killed.trouble, Some(Trouble::Failing("\n(container minio: OOMKilled, exit code 137)".into())));
+    assert_eq!(killed.last_failure, None);
 
     let again = observed(json!({"running": {}}), Some("FATAL bad"));
     assert_eq!(again.trouble, None);
@@ -130,6 +134,22 @@ fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
     // A ready peer proves the pool, so the change is not to blame.
     servers[3].ready = true;
     assert_eq!(Fleet::new(&current, &servers).last_failure(), None);
+}
+
+#[test]
+fn a_missing_provider_holds_a_change_until_the_tenant_is_down() {
+    let cases = [(true, None), (false, Some(5)), (false, Some(60)), (false, None)];
+    let held = cases.map(|(serving, silent)| gates::has_something_to_lose(serving, silent.map(Duration::from_secs)));
+    assert_eq!(held, [true, true, false, false]);
+}
+
+#[test]
+fn nothing_is_left_to_call_once_the_last_ready_server_stops() {
+    let current = revision(spec(4, ""));
+    let servers: Vec<_> = (0..4).map(|index| server(&current, index, index < 2)).collect();
+    let fleet = Fleet::new(&current, &servers);
+    assert!(fleet.is_ready_without(&["store-main-0", "store-main-3"]));
+    assert!(!fleet.is_ready_without(&["store-main-0", "store-main-1"]));
 }
 
 #[test]
