@@ -124,3 +124,19 @@ fn a_layout_that_differs_from_the_volumes_is_refused_and_deletes_nothing() {
         env.store("").await?.until_reads("assets/key", "kept").await
     });
 }
+
+#[test]
+fn every_pool_is_woken_once_the_quota_has_room() {
+    scenario(async |env| {
+        env.put("ResourceQuota/pods", "{hard: {pods: '0'}}").await?;
+        env.until("ResourceQuota/pods", "to count", |it| it["status"]["used"]["pods"] == "0").await?;
+        env.put(TENANT, &format!("{{pools: [{}, {}]}}", small("one", ""), small("two", ""))).await?;
+        env.says(TENANT, "Starting", "raise the quota").await?;
+        env.edit("ResourceQuota/pods", "hard: {pods: '2'}").await?;
+        for set in ["StatefulSet/store-one", "StatefulSet/store-two"] {
+            let woken = |set: &Value| set["metadata"]["annotations"]["tenantry.dev/admitted-at"].is_string();
+            env.until(set, "to be woken", woken).await?;
+        }
+        env.ready(TENANT).await.map(drop)
+    });
+}

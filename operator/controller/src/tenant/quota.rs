@@ -21,15 +21,20 @@ const ADMITTED: &str = "tenantry.dev/admitted-at";
 impl Work<'_> {
     /// Reports a refused pod, and returns it as a server that fails.
     pub(super) async fn follow_quota(&mut self, current: &Revision, fleet: &Fleet<'_>) -> Option<Server> {
-        let refused = self.refused_by_quota(current, fleet).await;
-        if let Some(Server { name, trouble: Some(Trouble::Failing(cause)), .. }) = &refused {
+        let lacks_pod = |pool: &&Pool| fleet.count(|server| server.pool == pool.name) < pool.servers;
+        let short: Vec<&Pool> = current.inputs.spec.pools.iter().filter(lacks_pod).collect();
+        if let Some(pool) = short.first().filter(|_| fleet.count(|server| server.terminating) == 0)
+            && let Some(cause) = self.refusal(current, pool).await
+        {
+            let name = self.names.child(&pool.name);
             let message = format!("StatefulSet {name} cannot make a pod: {cause}; raise the quota");
             self.problems.push(Reason::Starting.because(message));
-            self.notes.refused_sets.insert(name.clone());
-        } else {
-            self.wake_refused_sets().await;
+            // The pools share the quota, so the others may be backing off too.
+            self.notes.refused_sets.extend(short.iter().map(|pool| self.names.child(&pool.name)));
+            return Some(Server { name, trouble: Some(Trouble::Failing(cause)), ..Server::default() });
         }
-        refused
+        self.wake_refused_sets().await;
+        None
     }
 
     /// Kubernetes does not watch the quota, and backs off for up to 17 minutes. Any change makes it try at once.
@@ -43,18 +48,10 @@ impl Work<'_> {
         }
     }
 
-    async fn refused_by_quota(&self, current: &Revision, fleet: &Fleet<'_>) -> Option<Server> {
-        let short = |pool: &&Pool| fleet.count(|server| server.pool == pool.name) < pool.servers;
-        let pool =
-            current.inputs.spec.pools.iter().find(short).filter(|_| fleet.count(|server| server.terminating) == 0)?;
+    async fn refusal(&self, current: &Revision, pool: &Pool) -> Option<String> {
         let pod = serde_json::from_value::<Pod>(helper::specimen(current, pool, &self.names)).ok()?;
         let tried = self.pass.api::<Pod>().create(&PostParams { dry_run: true, ..Default::default() }, &pod).await;
         let Err(kube::Error::Api(status)) = tried else { return None };
-        let cause = status.message.find("exceeded quota").and_then(|at| status.message.get(at..))?;
-        Some(Server {
-            name: self.names.child(&pool.name),
-            trouble: Some(Trouble::Failing(cause.into())),
-            ..Server::default()
-        })
+        status.message.get(status.message.find("exceeded quota")?..).map(str::to_owned)
     }
 }
