@@ -30,11 +30,13 @@ fn what_depends_on_an_unreadable_resource_goes_on() {
         env.remove("TenantUser/reader").await?;
         assert_eq!(env.root("store").await?.client.user("reader").await?, None);
 
+        env.edit("StatefulSet/store-main", "replicas: 0").await?;
+        env.until(TENANT, "to be unavailable", |it| condition(it, "Available")["status"] == "False").await?;
+
         set_status(env, tenant, json!({"capacity": null})).await?;
         env.edit("TenantBucket/assets", "lifecycle: null").await?;
         env.kubectl("wait --for condition=Ready tenantry --all --timeout 2m").read().await?;
-        assert_eq!(app.get("assets/key").await?, "kept");
-        Ok(())
+        app.until_reads("assets/key", "kept").await
     });
 }
 

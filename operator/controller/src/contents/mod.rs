@@ -167,7 +167,7 @@ impl<K: Content> Managed for K {
         }
     }
 
-    async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
+    async fn set_aside(&self, pass: &mut Pass, _: &mut Self::Status) -> Result<()> {
         let tenant = driver::find_tenant(pass, &self.tenant_key())?;
         driver::enforce_grant(self, pass, &tenant, true).await.map(drop)
     }

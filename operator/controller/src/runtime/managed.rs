@@ -83,8 +83,9 @@ pub trait Managed:
     /// One pass. Fills in `status`, all but the summary conditions, which follow from the result.
     fn reconcile(&self, pass: &mut Pass, status: &mut Self::Status) -> impl Future<Output = Result<Problem>> + Send;
 
-    /// All that a pass does for a resource that is not read whole: what other resources depend on.
-    fn set_aside(&self, pass: &mut Pass) -> impl Future<Output = Result<()>> + Send;
+    /// All that a pass does for a resource that is not read whole: what other resources depend on. Of `status`, only
+    /// the conditions are saved.
+    fn set_aside(&self, pass: &mut Pass, status: &mut Self::Status) -> impl Future<Output = Result<()>> + Send;
 
     fn cached(stores: &Stores, key: &Key) -> Option<Arc<Self>> {
         Self::store(stores).get(&ObjectRef::new(&key.name).within(&key.namespace))

@@ -88,7 +88,7 @@ async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
     let unreadable = pass.annotation(UNREADABLE).map(str::to_owned);
     let work = async {
         match &unreadable {
-            Some(fault) => set_aside(object, pass, fault).await,
+            Some(fault) => set_aside(object, pass, &mut status, fault).await,
             None => object.reconcile(pass, &mut status).await,
         }
     };
@@ -140,8 +140,9 @@ fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
 }
 
 /// What a pass does in place of its work, for a resource that the store has only in part.
-async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, fault: &str) -> Result<Problem> {
-    let failed_call = caught(object.set_aside(pass).await)?.err().filter(|problem| is_failed_call(problem.reason));
+async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, status: &mut K::Status, fault: &str) -> Result<Problem> {
+    let failed_call =
+        caught(object.set_aside(pass, status).await)?.err().filter(|problem| is_failed_call(problem.reason));
     let message =
         format!("the operator cannot read this resource: {fault}; correct that value, or upgrade the operator");
     Ok(failed_call.unwrap_or_else(|| Reason::InvalidSpec.because(message)))

@@ -128,8 +128,8 @@ impl Managed for Tenant {
     }
 
     /// The state Secret is enough to reach the servers, so traffic and contents are still looked after.
-    async fn set_aside(&self, pass: &mut Pass) -> Result<()> {
-        Err(work(self, pass, &mut TenantStatus::default()).await?.into())
+    async fn set_aside(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<()> {
+        Err(work(self, pass, status).await?.into())
     }
 }
 
