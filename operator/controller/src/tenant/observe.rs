@@ -145,12 +145,22 @@ pub struct Server {
     pub trouble: Option<Trouble>,
     /// What the server said in its last failed run that left output, even if it runs again.
     pub last_failure: Option<String>,
+    /// The server's container fails, and the kubelet has caught none of its output.
+    pub fails_in_silence: bool,
 }
 
 impl Server {
     /// When a ready server will have found every drive.
     pub fn settles_at(&self) -> Option<jiff::Timestamp> {
         self.changed.filter(|_| self.ready)?.checked_add(SETTLING_TIME).ok()
+    }
+
+    /// Why the pod fails, in Kubernetes' words.
+    pub fn cause(&self) -> Option<&str> {
+        match self.trouble.as_ref()? {
+            Trouble::Failing(cause) | Trouble::ImagePull(cause) => Some(cause),
+            Trouble::Unschedulable(_) => None,
+        }
     }
 
     pub fn describe_trouble(&self, environment: &Environment) -> Option<String> {
@@ -195,6 +205,9 @@ impl From<&Pod> for Server {
                 .or(unscheduled.map(Trouble::Unschedulable))
                 .filter(|_| !ready && !terminating),
             last_failure: server.and_then(|server| telling_failure(server).map(|exit| quote(server, exit))),
+            fails_in_silence: server.is_some_and(|server| {
+                matches!(trouble(server), Some(Trouble::Failing(_))) && telling_failure(server).is_none()
+            }),
         }
     }
 }

@@ -137,6 +137,22 @@ fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
 }
 
 #[test]
+fn the_log_is_needed_only_when_the_server_itself_fails_in_silence() {
+    let observed = |minio, sidecar| {
+        let container = |name, state| json!({"name": name, "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state});
+        let status = json!({"containerStatuses": [container("minio", minio), container("sidecar", sidecar)]});
+        let server = Server::from(&serde_json::from_value(json!({"status": status})).unwrap());
+        (server.cause().unwrap().to_owned(), server.fails_in_silence)
+    };
+    let (running, exited) = (|| json!({"running": {}}), || json!({"terminated": {"exitCode": 1}}));
+    let unpulled = || json!({"waiting": {"reason": "ImagePullBackOff", "message": "no image"}});
+    assert_eq!(observed(running(), unpulled()), ("no image".into(), false));
+    assert_eq!(observed(unpulled(), running()), ("no image".into(), false));
+    assert_eq!(observed(running(), exited()), ("\n(container sidecar: Error, exit code 1)".into(), false));
+    assert_eq!(observed(exited(), running()), ("\n(container minio: Error, exit code 1)".into(), true));
+}
+
+#[test]
 fn a_missing_provider_holds_a_change_until_the_tenant_is_down() {
     let cases = [(true, None), (false, Some(5)), (false, Some(60)), (false, None)];
     let held = cases.map(|(serving, silent)| gates::has_something_to_lose(serving, silent.map(Duration::from_secs)));

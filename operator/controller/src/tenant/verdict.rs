@@ -9,7 +9,7 @@ use tenantry_minio::ServerInfo;
 
 use super::Work;
 use super::environment::{Environment, KMS_KEY};
-use super::observe::{Server, Trouble};
+use super::observe::Server;
 use super::revision::Revision;
 use super::rollout::Fleet;
 use crate::runtime::pass::Severity;
@@ -82,8 +82,10 @@ impl Work<'_> {
         if let Some(output) = Fleet::new(current, &self.observed.servers).last_failure() {
             return output.into();
         }
-        let trouble = match (&server.trouble, &self.health.error) {
-            (Some(Trouble::Failing(cause) | Trouble::ImagePull(cause)), _) => cause.as_str(),
+        let trouble = match (server.cause(), &self.health.error) {
+            (Some(cause), _) if server.fails_in_silence => cause,
+            // An error in the server's log would be beside the point, and take the place of this.
+            (Some(cause), _) => return cause.into(),
             (_, Some(error)) if self.health.locked_out => return error.clone(),
             _ => "",
         };
