@@ -36,6 +36,8 @@ impl Suite {
         };
         let (quiet, elsewhere, alone) = (take(&[QUIET]), take(&ELSEWHERE), take(&[EXCLUSIVE]));
         if self.kubeconfig.is_some() {
+            ensure!(!names.is_empty(), "{EXCLUSIVE} tests run only on the embedded cluster; leave out --kubeconfig");
+            step(format!("Leaving out {} {EXCLUSIVE} tests", quiet.len() + elsewhere.len() + alone.len()));
             return self.here(&names, jobs).await;
         }
         let others = async { self.here(&names, jobs).await.and(self.exclusive(&alone, &elsewhere).await) };

@@ -7,9 +7,11 @@ use super::{Site, World};
 use crate::harness::{ONE, eventually, yaml};
 
 /// The first edits of every run, as site and choice, so that a short one has each kind of rotation and deletion too.
-pub const OPENING: [(usize, u8); 12] = [
+pub const OPENING: [(usize, u8); 15] = [
     (1, 4),  // Delete and apply a Tenant, first, since that would hide a rotation that was ignored.
     (1, 2),  // Turn TLS on.
+    (2, 16), // Add a bucket.
+    (2, 5),  // Rotate the writer's key.
     (2, 13), // Add a user.
     (0, 3),  // Rotate root.
     (2, 14), // Replace that user's key.
@@ -20,6 +22,7 @@ pub const OPENING: [(usize, u8); 12] = [
     (0, 11), // Delete the user.
     (0, 6),  // Delete the scratch stack.
     (1, 21), // Delete the group and the policy.
+    (2, 8),  // Delete the bucket.
 ];
 
 impl World {
@@ -55,6 +58,7 @@ impl World {
             }
             (4, ..) if site.spec["deletionPolicy"] == "Retain" => site.recreate().await?,
             (5, ..) => {
+                site.rotated_keys.push(site.env.user("app").await?.key);
                 let patch = format!("metadata: {{annotations: {{tenantry.dev/rotate: '{serial}'}}}}");
                 site.env.patch("TenantUser/app", &patch).await.map(|_| "rotated the writer's key".into())?
             }

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use rustix::process::{Signal, kill_process};
 use serde_json::Value;
+use tenantry_minio::Credentials;
 use tokio::time::sleep;
 
 use crate::harness::{Env, FOUR, Habit, ONE, Writer, eventually, operator};
@@ -47,6 +48,8 @@ struct Site {
     excused: BTreeSet<String>,
     /// What clients trusted each time that a rollover was asked for, in PEM.
     replaced_cas: String,
+    /// The writer's key each time that a rotation was asked for.
+    rotated_keys: Vec<Credentials>,
 }
 
 #[derive(Default)]
@@ -93,6 +96,7 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
         let env = env.sibling(name).await?;
         env.put_secret("kms", &[("key", KMS_KEY)]).await?;
         env.stack(base, more).await?;
+        env.edit("TenantUser/app", "rotation: {overlap: 5s}").await?;
         env.declare("TenantBucket/copy", "{versioning: Enabled}").await?;
         env.declare("TenantGroup/staff", "{}").await?;
         env.declare("TenantBucket/bucket-0", "{}").await?;
@@ -100,9 +104,9 @@ pub async fn run(env: &Env, plan: Plan) -> Result<()> {
         env.remove("TenantBucket/bucket-0").await?;
         let retained = BTreeMap::from([("bucket-0".into(), true)]);
         writers.push(Writer::start(&env, "app", Duration::from_millis(500), Habit::Steady).await?);
-        let (spec, (buckets, users, teams, doomed, excused, replaced_cas)) =
+        let (spec, (buckets, users, teams, doomed, excused, replaced_cas, rotated_keys)) =
             (env.get("Tenant/store").await?["spec"].take(), Default::default());
-        sites.push(Site { env, spec, buckets, users, teams, retained, doomed, excused, replaced_cas });
+        sites.push(Site { env, spec, buckets, users, teams, retained, doomed, excused, replaced_cas, rotated_keys });
     }
     let secrets = BTreeSet::from([KMS_KEY.trim_start_matches("main:").into()]);
     let mut world =

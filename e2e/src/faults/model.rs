@@ -86,6 +86,12 @@ impl Site {
                 ensure!(state != KeyState::Works, "a replaced key of {name} still works");
             }
         }
+        let writer = self.env.user("app").await?;
+        writer.list("assets/none").await.context("the writer's key")?;
+        for key in &self.rotated_keys {
+            ensure!(*key != writer.key, "a rotation of the writer's key has not begun");
+            ensure!(root.client.try_key(key).await? != KeyState::Works, "a rotated key of the writer still works");
+        }
         let mut staff = root.client.group("staff").await?.context("the group staff is gone")?.members;
         staff.retain(|name| !self.excused.contains(name));
         let declared = self.users.iter().filter(|(_, user)| user.on_staff).map(|(name, _)| name);
@@ -101,7 +107,7 @@ impl Site {
             .filter(|user| user["accessKey"].as_str().is_some_and(|name| name.starts_with("tenantry-repl-")));
         let copied = self.buckets.values().filter(|spec| !spec["replication"].is_null()).count();
         ensure!(copiers.count() == copied, "replication users have leaked");
-        ensure!(keys.len() <= 2, "rotated keys have leaked");
+        ensure!(keys.len() <= 1, "rotated keys have leaked");
         Ok(())
     }
 

@@ -57,10 +57,12 @@ pub async fn pods(env: &Env) -> Result<Vec<Value>> {
     env.at(NAMESPACE).list("Pod", PODS).await
 }
 
+/// Never that of a pod on its way out, which a fault would not touch.
 pub async fn address(env: &Env) -> Result<String> {
     Ok(pods(env)
         .await?
         .iter()
+        .filter(|pod| pod["metadata"]["deletionTimestamp"].is_null())
         .find_map(|pod| pod["status"]["podIP"].as_str())
         .context("the operator has no address")?
         .into())
