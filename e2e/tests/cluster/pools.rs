@@ -126,15 +126,18 @@ fn a_layout_that_differs_from_the_volumes_is_refused_and_deletes_nothing() {
 }
 
 #[test]
-fn every_pool_is_woken_once_the_quota_has_room() {
+fn each_pool_is_woken_once_the_quota_has_room_for_it() {
     scenario(async |env| {
-        env.put("ResourceQuota/pods", "{hard: {pods: '0'}}").await?;
-        env.until("ResourceQuota/pods", "to count", |it| it["status"]["used"]["pods"] == "0").await?;
-        env.put(TENANT, &format!("{{pools: [{}, {}]}}", small("one", ""), small("two", ""))).await?;
+        let quota = "ResourceQuota/memory";
+        env.put(quota, "{hard: {requests.memory: 1Mi}}").await?;
+        env.until(quota, "to count", |it| it["status"]["used"]["requests.memory"] == "0").await?;
+        let pool = |name, memory| small(name, &format!("resources: {{requests: {{memory: {memory}}}}}"));
+        env.put(TENANT, &format!("{{pools: [{}, {}]}}", pool("large", "256Mi"), pool("modest", "64Mi"))).await?;
         env.says(TENANT, "Starting", "raise the quota").await?;
-        env.edit("ResourceQuota/pods", "hard: {pods: '2'}").await?;
-        for set in ["StatefulSet/store-one", "StatefulSet/store-two"] {
+        for (room, set) in [("100Mi", "StatefulSet/store-modest"), ("1Gi", "StatefulSet/store-large")] {
             let woken = |set: &Value| set["metadata"]["annotations"]["tenantry.dev/admitted-at"].is_string();
+            assert!(!woken(&env.exists(set).await?));
+            env.edit(quota, &format!("hard: {{requests.memory: {room}}}")).await?;
             env.until(set, "to be woken", woken).await?;
         }
         env.ready(TENANT).await.map(drop)

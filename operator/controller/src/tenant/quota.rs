@@ -19,33 +19,31 @@ use crate::runtime::pass::patch_params;
 const ADMITTED: &str = "tenantry.dev/admitted-at";
 
 impl Work<'_> {
-    /// Reports a refused pod, and returns it as a server that fails.
+    /// Reports the first refused pod, and returns it as a server that fails.
     pub(super) async fn follow_quota(&mut self, current: &Revision, fleet: &Fleet<'_>) -> Option<Server> {
-        let lacks_pod = |pool: &&Pool| fleet.count(|server| server.pool == pool.name) < pool.servers;
-        let short: Vec<&Pool> = current.inputs.spec.pools.iter().filter(lacks_pod).collect();
-        if let Some(pool) = short.first().filter(|_| fleet.count(|server| server.terminating) == 0)
-            && let Some(cause) = self.refusal(current, pool).await
-        {
-            let name = self.names.child(&pool.name);
-            let message = format!("StatefulSet {name} cannot make a pod: {cause}; raise the quota");
-            self.problems.push(Reason::Starting.because(message));
-            // The pools share the quota, so the others may be backing off too.
-            self.notes.refused_sets.extend(short.iter().map(|pool| self.names.child(&pool.name)));
-            return Some(Server { name, trouble: Some(Trouble::Failing(cause)), ..Server::default() });
-        }
-        self.wake_refused_sets().await;
-        None
-    }
-
-    /// Kubernetes does not watch the quota, and backs off for up to 17 minutes. Any change makes it try at once.
-    async fn wake_refused_sets(&mut self) {
-        let patch = Patch::Merge(json!({"metadata": {"annotations": {ADMITTED: self.pass.now}}}));
-        for name in self.notes.refused_sets.clone() {
-            if unless_gone(self.pass.api::<StatefulSet>().patch_metadata(&name, &patch_params(), &patch).await).is_ok()
+        let (mut first, none_ending) = (None, fleet.count(|server| server.terminating) == 0);
+        for pool in &current.inputs.spec.pools {
+            let (name, short) = (self.names.child(&pool.name), fleet.count(|it| it.pool == pool.name) < pool.servers);
+            if short
+                && none_ending
+                && let Some(cause) = self.refusal(current, pool).await
             {
+                self.notes.refused_sets.insert(name.clone());
+                first.get_or_insert((name, cause));
+            } else if self.notes.refused_sets.contains(&name) && self.wake(&name).await.is_ok() {
                 self.notes.refused_sets.remove(&name);
             }
         }
+        let (name, cause) = first?;
+        let message = format!("StatefulSet {name} cannot make a pod: {cause}; raise the quota");
+        self.problems.push(Reason::Starting.because(message));
+        Some(Server { name, trouble: Some(Trouble::Failing(cause)), ..Server::default() })
+    }
+
+    /// Kubernetes does not watch the quota, and backs off for up to 17 minutes. Any change makes it try at once.
+    async fn wake(&self, set: &str) -> kube::Result<()> {
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {ADMITTED: self.pass.now}}}));
+        unless_gone(self.pass.api::<StatefulSet>().patch_metadata(set, &patch_params(), &patch).await).map(drop)
     }
 
     async fn refusal(&self, current: &Revision, pool: &Pool) -> Option<String> {
