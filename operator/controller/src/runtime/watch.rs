@@ -16,7 +16,8 @@ use kube::api::{ApiResource, DynamicObject};
 use kube::core::PartialObjectMeta;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::reflector::{Store, store::Writer};
-use kube::runtime::watcher::{self, Event};
+use kube::runtime::utils::Backoff;
+use kube::runtime::watcher::{self, DefaultBackoff, Event};
 use kube::{Api, Resource, ResourceExt};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -86,8 +87,8 @@ impl<K: Managed> Cache<K> {
                     let key = Key::of(&object);
                     unlisted.remove(&key);
                     let decoded = decode(object).inspect_err(|fault| {
-tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
-});
+                        tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
+                    });
                     self.replace(&context, key, decoded.ok());
                 }
                 Event::Delete(object) => self.replace(&context, Key::of(&object), None),
@@ -225,8 +226,39 @@ where
     };
     let path = api.resource_url().to_owned();
     kube::runtime::watcher(api, config.timeout(WATCH_SECONDS))
-        .default_backoff()
+        .backoff(SteadyBackoff::default())
         .inspect_err(move |error| tracing::warn!(%path, %error, "a watch failed and is retried"))
         .filter_map(move |event| async move { event.map_or_else(stand_in, Some) })
         .boxed()
+}
+
+/// kube's backoff starts over at any event, and each retry of a list is one. This does so after two quiet minutes only.
+#[derive(Default)]
+struct SteadyBackoff(DefaultBackoff);
+
+impl Iterator for SteadyBackoff {
+    type Item = Duration;
+
+    fn next(&mut self) -> Option<Duration> {
+        self.0.next()
+    }
+}
+
+impl Backoff for SteadyBackoff {
+    fn reset(&mut self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_that_keeps_failing_is_tried_ever_less_often() {
+        let mut backoff = SteadyBackoff::default();
+        let delays = [(); 8].map(|()| {
+            backoff.reset();
+            backoff.next().unwrap().as_secs()
+        });
+        assert!(delays[0] < 2 && (29..=60).contains(&delays[7]), "{delays:?}");
+    }
 }
