@@ -30,7 +30,7 @@ const DRIFT_CHECK_RESOURCES: usize = 200;
 pub async fn reconcile<K: Managed>(key: Key, woken: Woken, context: &Arc<Context>) -> Option<Duration> {
     let host = K::cached(&context.stores, &key)?.host();
     let _slot = match &host {
-        Some(tenant) => context.tenant_slots.take(tenant.clone()).await,
+        Some(tenant) => context.topics.pulse.in_line(K::KIND, context.tenant_slots.take(tenant.clone())).await,
         None => None,
     };
     woken.take();
