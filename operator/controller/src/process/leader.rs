@@ -31,7 +31,7 @@ impl Election {
 
     /// Waits to become the leader, and returns when the term began.
     pub async fn win(&self) -> Instant {
-        let mut seen = (None, Instant::now());
+        let (mut seen, mut taken) = ((None, Instant::now()), false);
         loop {
             let began = Instant::now();
             let attempt = async {
@@ -39,9 +39,12 @@ impl Election {
                 if lease.metadata.resource_version != seen.0 {
                     seen = (lease.metadata.resource_version.clone(), Instant::now());
                 }
+                // A leader learns that its Lease was deleted only when it next renews.
+                if lease.metadata.resource_version.is_some() {
+                    taken = holder(&lease).is_some_and(|holder| holder != self.identity);
+                }
                 let expired = seen.1.elapsed() > Duration::from_secs(LEASE_SECONDS.into());
-                let free = expired || holder(&lease).is_none_or(|holder| holder == self.identity);
-                if free { self.write(lease, Some(&self.identity)).await.map(|()| true) } else { Ok(false) }
+                if expired || !taken { self.write(lease, Some(&self.identity)).await.map(|()| true) } else { Ok(false) }
             };
             match timeout(CALL_TIMEOUT, attempt).await {
                 Ok(Ok(true)) => return began,
@@ -156,6 +159,22 @@ mod tests {
             (StatusCode::OK, sent.to_string())
         };
         kube::Client::new(Router::new().fallback(answer), "n")
+    }
+
+    #[tokio::test]
+    async fn a_deleted_lease_is_not_free_while_its_holder_may_still_act() {
+        let held = json!({"metadata": {"name": "l", "resourceVersion": "1"}, "spec": {"holderIdentity": "a"}});
+        let (lease, (reads, mut counted)) = (Arc::new(Mutex::new(held)), watch::channel(2));
+        let election = Election::new(api_server(lease.clone(), reads), "l".into(), "b".into());
+        let delete = async {
+            counted.wait_for(|count| *count >= 3).await.unwrap();
+            lease.lock().take();
+            counted.wait_for(|count| *count >= 6).await.unwrap();
+        };
+        tokio::select! {
+            _ = election.win() => panic!("two leaders"),
+            () = delete => assert_eq!(*lease.lock(), Value::Null),
+        }
     }
 
     #[tokio::test]
