@@ -152,18 +152,19 @@ fn the_metrics_endpoint_follows_its_tls_files() {
         let values = "--set metrics.tls.secretName=metrics,metrics.tls.clientCA.secretKeyRef.name=clients,metrics.tls.clientCA.secretKeyRef.key=ca";
         operator::reconfigure(values).await?;
         let (address, pod) = (format!("{}:8080", operator::address(env).await?), operator::pods(env).await?.remove(0));
-        let scrape = async |issuer: &Ca, version, certificate: &str| {
+        let url = "https://metrics.test:8080/metrics";
+        let scraper = |issuer: &Ca| -> Result<reqwest::ClientBuilder> {
             let (own, key) = issuer.issue(&["scraper".into()], 2090)?;
-            let client = http(&ca.pem)?.resolve("metrics.test", address.parse()?).tls_version_max(version);
-            serves(
-                client.identity(reqwest::Identity::from_pem((own + &key).as_bytes())?),
-                "https://metrics.test:8080/metrics",
-                certificate,
-            )
-            .await
+            let client = http(&ca.pem)?.resolve("metrics.test", address.parse()?);
+            Ok(client.identity(reqwest::Identity::from_pem((own + &key).as_bytes())?))
+        };
+        let scrape = async |issuer: &Ca, version, certificate: &str| {
+            serves(scraper(issuer)?.tls_version_max(version), url, certificate).await
         };
         let (old, new) = (reqwest::tls::Version::TLS_1_2, reqwest::tls::Version::TLS_1_3);
         assert!(scrape(&clients, old, &first).await? && scrape(&later_clients, new, &first).await.is_err());
+        let persistent = scraper(&clients)?.pool_idle_timeout(None).build()?;
+        assert!(persistent.get(url).send().await?.text().await?.contains("tenantry_"));
 
         system.patch("Secret/metrics", "stringData: {tls.crt: broken}").await?;
         eventually("a report", async || Ok(operator::log(env).await?.contains("keeps its TLS settings"))).await?;
@@ -178,6 +179,7 @@ fn the_metrics_endpoint_follows_its_tls_files() {
         eventually("the new files", applied).await?;
         eventually("the old client CA to be refused", async || Ok(scrape(&clients, new, &second).await.is_err()))
             .await?;
+        assert!(persistent.get(url).send().await.is_err(), "a connection has outlasted its client CA");
         let now = operator::pods(env).await?.remove(0);
         assert_eq!(
             [&now["metadata"]["uid"], &now["status"]["containerStatuses"][0]["restartCount"]],

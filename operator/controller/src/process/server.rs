@@ -31,8 +31,9 @@ pub async fn serve_health(address: SocketAddr, pulse: Arc<Pulse>) -> Result<()> 
 
 pub async fn serve_metrics(address: SocketAddr, tls: Option<PathBuf>, metrics: Arc<Metrics>) -> Result<()> {
     const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    let routes =
-        Router::new().route("/metrics", get(async move || ([(header::CONTENT_TYPE, FORMAT)], metrics.encode())));
+    // A connection that stayed open would outlast a change of the TLS settings.
+    let scrape = async move || ([(header::CONTENT_TYPE, FORMAT), (header::CONNECTION, "close")], metrics.encode());
+    let routes = Router::new().route("/metrics", get(scrape));
     let listener = bind(address).await?;
     match tls {
         Some(folder) => tokio::spawn(axum::serve(TlsListener::new(listener, folder), routes).into_future()),
