@@ -41,6 +41,28 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
 }
 
 #[test]
+fn a_guest_is_locked_out_only_while_its_namespace_lacks_the_role() {
+    alone(async |env| {
+        let guest = env.sibling("guest").await?;
+        let values = format!("--set watchNamespaces={{{},{}}}", env.namespace, guest.namespace);
+        operator::reconfigure(&values).await?;
+        env.store(&format!("selfService: [{{namespaces: [{}]}}]", guest.namespace)).await?;
+        let spec = format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace);
+        guest.declare("TenantUser/app", &spec).await?;
+        let app = guest.user("app").await?;
+
+        guest.kubectl("delete rolebinding tenantry").read().await?;
+        operator::kill(env).await?;
+        env.event("Disabled", &format!("may not read namespace {}", guest.namespace)).await?;
+        app.until_key_works(false).await?;
+        operator::reconfigure(&values).await?;
+        app.until_key_works(true).await?;
+        guest.remove("TenantUser/app").await?;
+        operator::reconfigure("").await
+    });
+}
+
+#[test]
 fn tenants_survive_an_uninstall_and_the_plain_manifest_and_packages_work() {
     alone(async |env| {
         let (system, folder) = (env.at(operator::NAMESPACE), Scratch::new()?);
