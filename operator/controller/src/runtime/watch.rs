@@ -76,23 +76,28 @@ impl<K: Managed> Cache<K> {
         listed: tokio::sync::oneshot::Sender<()>,
     ) {
         let (mut listed, mut unlisted) = (Some(listed), HashSet::new());
+        // A deletion must not be seen before the successor that a later page of the list holds.
+        let mut deleting = Vec::new();
         while let Some(event) = events.next().await {
             match event {
                 Event::Init => {
+                    deleting.clear();
                     let known = self.reader().state().into_iter().map(|object| Key::of(&*object));
                     unlisted =
                         known.filter(|key| namespace.as_deref().is_none_or(|only| *key.namespace == *only)).collect();
                 }
-                Event::InitApply(object) | Event::Apply(object) => {
-                    let key = Key::of(&object);
+                Event::InitApply(object) => {
+                    let (terminating, key) = (object.metadata.deletion_timestamp.is_some(), Key::of(&object));
                     unlisted.remove(&key);
-                    let decoded = decode(object).inspect_err(|fault| {
-                        tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
-                    });
-                    self.replace(&context, key, decoded.ok());
+                    match terminating {
+                        true => deleting.push((key, read(object))),
+                        false => self.replace(&context, key, read(object)),
+                    }
                 }
+                Event::Apply(object) => self.replace(&context, Key::of(&object), read(object)),
                 Event::Delete(object) => self.replace(&context, Key::of(&object), None),
                 Event::InitDone => {
+                    std::mem::take(&mut deleting).into_iter().for_each(|(key, new)| self.replace(&context, key, new));
                     std::mem::take(&mut unlisted).into_iter().for_each(|key| self.replace(&context, key, None));
                     listed.take().map(|listed| listed.send(()));
                 }
@@ -128,6 +133,14 @@ impl<K: Managed> Cache<K> {
             context.topics.wake(K::KIND, key);
         }
     }
+}
+
+fn read<K: Managed>(object: DynamicObject) -> Option<K> {
+    let key = Key::of(&object);
+    let report = |fault: &String| {
+        tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
+    };
+    decode(object).inspect_err(report).ok()
 }
 
 /// An annotation that exists only in the store: the resource was deleted with `--cascade=orphan`.
@@ -250,7 +263,41 @@ impl Backoff for SteadyBackoff {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+    use tenantry_api::TenantBucket;
+
     use super::*;
+    use crate::process::metrics::Metrics;
+    use crate::runtime::context::{Settings, Stores};
+    use crate::runtime::topics::Topics;
+
+    #[tokio::test]
+    async fn a_relist_shows_a_deletion_only_after_every_possible_successor() {
+        let (buckets, (topics, [_, mut woken, ..])) = (Cache::<TenantBucket>::new(), Topics::new(Arc::default()));
+        let stores = Stores {
+            tenants: Cache::new().reader(),
+            buckets: buckets.reader(),
+            users: Cache::new().reader(),
+            groups: Cache::new().reader(),
+            policies: Cache::new().reader(),
+        };
+        let (namespaces, cluster_domain, default_image, own_image, identity) = Default::default();
+        let settings = Settings { namespaces, cluster_domain, default_image, own_image, identity };
+        let client = kube::Client::new(axum::Router::new(), "n");
+        let context = Arc::new(Context::new(client, settings, stores, topics, Arc::new(Metrics::new())));
+        let listed = |name: &str, deleted: Option<&str>| {
+            let metadata = json!({"namespace": "n", "name": name, "uid": name, "deletionTimestamp": deleted});
+            let bucket = json!({"metadata": metadata, "spec": {"tenantRef": {"name": "t"}}});
+            Event::InitApply(serde_json::from_value(bucket).unwrap())
+        };
+        let old = || listed("old", Some("2027-01-01T00:00:00Z"));
+        // The first list breaks off.
+        let events = [Event::Init, old(), Event::Init, old(), listed("successor", None), Event::InitDone];
+        let events = futures::stream::iter(events).boxed();
+        buckets.follow(context, None, events, tokio::sync::oneshot::channel().0).await;
+        let order: Vec<_> = std::iter::from_fn(|| woken.try_recv().ok()).map(|key| key.name.to_string()).collect();
+        assert_eq!(order, ["successor", "old"]);
+    }
 
     #[test]
     fn a_list_that_keeps_failing_is_tried_ever_less_often() {
