@@ -93,3 +93,21 @@ fn root_rotates_on_four_servers() {
         Ok(())
     });
 }
+
+#[test]
+fn a_root_secret_that_was_replaced_whole_serves_the_next_tenant_too() {
+    scenario(async |env| {
+        let app = env.stack(ONE, "deletionPolicy: Retain").await?;
+        app.put("assets/key", "kept").await?;
+        let (pods, pair) = (env.pods("store").await?, "{MINIO_ROOT_USER: chief, MINIO_ROOT_PASSWORD: a-new-password}");
+        let secret =
+            format!("---\n{{apiVersion: v1, kind: Secret, metadata: {{name: store-root}}, stringData: {pair}}}");
+        env.kubectl("replace -f -").input(secret).read().await?;
+        env.restarted("store", &pods).await?;
+        env.remove(TENANT).await?;
+        env.store("").await?.until_reads("assets/key", "kept").await?;
+        env.remove(TENANT).await?;
+        assert_eq!(env.secret("store-root").await?["MINIO_ROOT_PASSWORD"], "a-new-password");
+        Ok(())
+    });
+}

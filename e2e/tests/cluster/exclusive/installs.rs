@@ -107,6 +107,12 @@ fn tenants_survive_an_uninstall_and_the_plain_manifest_and_packages_work() {
 fn another_cluster_domain_reaches_servers_certificates_and_secrets() {
     alone(async |env| {
         env.stack(FOUR, "tls: {generate: {}}").await?.put("assets/key", "kept").await?;
+        env.edit(TENANT, "rollbackAfter: 10s").await?;
+        operator::reconfigure("--set clusterDomain=typo.test").await?;
+        env.says(TENANT, "RolledBack", "the cluster domain").await?;
+        env.edit(TENANT, "rollbackAfter: 2m").await?;
+        env.available(TENANT).await?;
+
         let (pods, domain) = (env.pods("store").await?, tenantry_e2e::cluster::OTHER_DOMAIN);
         operator::reconfigure(&format!("--set clusterDomain={domain}")).await?;
         env.restarted("store", &pods).await?;

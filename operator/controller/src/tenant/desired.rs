@@ -18,9 +18,9 @@ impl Work<'_> {
     /// Returns whether the current revision is the declared one.
     pub(super) async fn advance(&mut self, spec: &TenantSpec) -> Result<bool> {
         // Renewal must go on while some other change is held or refused.
-        self.state.renew_generated_certificate(self.pass.now)?;
+        self.state.renew_generated_certificate(&self.names, self.pass.now)?;
         let tls = self.resolve_tls(spec).await?;
-        self.state.reload_certificates(&tls);
+        self.state.reload_certificates(&tls, &self.names);
         let (environment, generated_root) = self.resolve_environment(spec).await?;
         guard::kms(&environment, self.state.binding_data())?;
         let settings = &self.pass.context.settings;
@@ -75,7 +75,11 @@ impl Work<'_> {
             authority.advance(&self.names.tenant, settings, request.as_deref(), in_force, now)?;
             authority.next_step(settings).filter(|due| *due > now).inspect(|due| self.pass.again_at(*due));
         }
-        Ok(tls::resolve(spec, &self.names, &sources, self.state.authority.as_mut(), now)?)
+        let mut spec = spec.clone();
+        if let Some(generate) = spec.tls.as_mut().and_then(|tls| tls.generate.as_mut()) {
+            generate.dns_names.extend(self.state.earlier_hosts(&self.names));
+        }
+        Ok(tls::resolve(&spec, &self.names, &sources, self.state.authority.as_mut(), now)?)
     }
 
     /// Also says whether the root credentials are the generated ones.
@@ -104,8 +108,9 @@ impl Work<'_> {
             };
             return Ok(in_force.unwrap_or_else(new));
         };
-        // Replacing the Secret whole is one way to rotate, and loses our marks on it.
-        if in_force.is_none() {
+        // Replacing the Secret whole is one way to rotate, and loses our marks on it, for a later Tenant too.
+        let inherits = self.state.current.is_none() && self.state.binding_data().is_some();
+        if in_force.is_none() && (!inherits || self.pass.made(&secret.metadata)) {
             self.pass.check_ownership("Secret", &secret.metadata)?;
         }
         let sources = Sources([(source.clone(), secret_data(secret))].into());

@@ -107,23 +107,36 @@ impl State {
     }
 
     /// Swaps in renewed certificates, where running servers can take them as they are.
-    pub fn reload_certificates(&mut self, tls: &Material) {
+    pub fn reload_certificates(&mut self, tls: &Material, names: &Names) {
         let fallback = self.probation.as_mut().and_then(|probation| probation.fallback.as_mut());
-        for revision in self.current.iter_mut().chain(fallback).filter(|it| it.inputs.tls.can_reload(tls)) {
-            revision.inputs.tls = tls.clone();
+        for Revision { inputs, .. } in self.current.iter_mut().chain(fallback) {
+            if inputs.tls != *tls
+                && inputs.tls.can_reload(tls)
+                && tls.covers(&inputs.names(names).verified_hosts(&inputs.spec.pools))
+            {
+                inputs.tls = tls.clone();
+            }
         }
     }
 
+    /// The servers' names in other cluster domains, in which they still run or to which they may return.
+    pub fn earlier_hosts(&self, names: &Names) -> BTreeSet<String> {
+        let fallback = self.probation.as_ref().and_then(|probation| probation.fallback.as_ref());
+        let all = self.current.iter().chain(fallback).map(|revision| revision.inputs.names(names));
+        let earlier = all.filter(|old| old.domain != names.domain);
+        earlier.flat_map(|old| [old.service_host(&old.tenant), old.pod_host("*")]).collect()
+    }
+
     /// Renews the certificate in force when it is due. This needs no source, so a broken one cannot stop it.
-    pub fn renew_generated_certificate(&mut self, now: Timestamp) -> Result<(), Problem> {
+    pub fn renew_generated_certificate(&mut self, names: &Names, now: Timestamp) -> Result<(), Problem> {
         let Some((authority, current)) = self.authority.as_mut().zip(self.current.as_ref()) else { return Ok(()) };
         let (mut tls, settings) =
             (current.inputs.tls.clone(), current.inputs.spec.tls.as_ref().and_then(|tls| tls.generate.as_ref()));
-        if let Some((own, settings)) = tls.pairs.first_mut().zip(settings)
-            && let Some(renewed) = authority.renewed(&tls.ca, settings, now)?
+        if let Some(own) = tls.pairs.first_mut().filter(|_| settings.is_some())
+            && let Some(renewed) = authority.renewed(&tls.ca, now)?
         {
             *own = renewed;
-            self.reload_certificates(&tls);
+            self.reload_certificates(&tls, names);
         }
         Ok(())
     }

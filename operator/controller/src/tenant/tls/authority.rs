@@ -103,19 +103,13 @@ impl Authority {
     }
 
     /// The latest server certificate, renewed if due, provided that clients with `bundle` would trust it.
-    pub fn renewed(&mut self, bundle: &str, settings: &GeneratedTls, now: Timestamp) -> Result<Option<Pair>, Problem> {
-        let latest = self.server.as_ref().filter(|_| bundle.contains(&self.signer.certificate));
-        latest.map(|issued| issued.names.clone()).map(|names| self.server_pair(names, settings, now)).transpose()
+    pub fn renewed(&mut self, bundle: &str, now: Timestamp) -> Result<Option<Pair>, Problem> {
+        let latest = self.server.clone().filter(|_| bundle.contains(&self.signer.certificate));
+        latest.map(|issued| self.server_pair(issued.names, Duration::from_secs(issued.seconds), now)).transpose()
     }
 
     /// The server certificate, issued anew when its names or validity change, or two thirds of its time are up.
-    pub fn server_pair(
-        &mut self,
-        names: Vec<String>,
-        settings: &GeneratedTls,
-        now: Timestamp,
-    ) -> Result<Pair, Problem> {
-        let lifetime = settings.validity.duration().unwrap_or_default();
+    pub fn server_pair(&mut self, names: Vec<String>, lifetime: Duration, now: Timestamp) -> Result<Pair, Problem> {
         let usable = |issued: &&Issued| {
             issued.names == names
                 && issued.seconds == lifetime.as_secs()

@@ -43,6 +43,10 @@ impl Material {
         (&self.ca, &self.trusted, self.pairs.len()) == (&other.ca, &other.trusted, other.pairs.len())
     }
 
+    pub fn covers(&self, hosts: &[String]) -> bool {
+        self.pairs.first().is_none_or(|own| hosts.iter().all(|host| verify::covers(own, host)))
+    }
+
     pub fn expiry(&self) -> Option<Timestamp> {
         self.pairs.iter().filter_map(|pair| verify::validity(&pair.certificate)).map(|(_, end)| end).min()
     }
@@ -93,7 +97,7 @@ pub fn resolve(
         let mut wanted = generated_names(spec, names, &generate.dns_names);
         wanted.retain(|name| !material.pairs.iter().any(|pair| verify::covers(pair, name)));
         material.ca = authority.bundle();
-        authority.server_pair(wanted, generate, now)?
+        authority.server_pair(wanted, generate.validity.duration().unwrap_or_default(), now)?
     } else if let Some(name) = &tls.secret_name {
         let source = Source::Secret(name.clone());
         let pair = read_pair(sources, &source, now)?;

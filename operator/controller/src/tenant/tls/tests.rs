@@ -1,5 +1,6 @@
 use jiff::SignedDuration;
 use proptest::prelude::*;
+use serde_json::json;
 
 use super::*;
 use crate::tenant::fixtures::{key, names, now, revision, spec};
@@ -95,15 +96,47 @@ fn trusted_cas_may_fill_256_kib() {
     assert!(refusal(most + 1).unwrap().contains("exceed 256 KiB"));
 }
 
-#[test]
-fn the_certificate_in_force_is_renewed_with_no_source_at_hand() {
+fn serving() -> State {
     let (mut authority, mut current) =
         (Authority::new("store", None, now()).unwrap(), revision(spec(4, "tls: {generate: {}}")));
     current.inputs.tls = generated(&mut authority, now());
     let mut state = State::new(key());
     (state.authority, state.current) = (Some(authority), Some(current));
+    state
+}
+
+#[test]
+fn a_new_validity_is_issued_once_while_another_change_waits() {
+    let (mut state, shorter) = (serving(), spec(4, "tls: {generate: {validity: 30d}}"));
+    let mut pass = || {
+        state.renew_generated_certificate(&names(), now()).unwrap();
+        let tls = resolve(&shorter, &names(), &Sources::default(), state.authority.as_mut(), now()).unwrap();
+        state.reload_certificates(&tls, &names());
+        state.clone()
+    };
+    let first = pass();
+    assert!(pass() == first);
+    assert_eq!(first.current.unwrap().inputs.tls.expiry(), Some(day(30)));
+}
+
+#[test]
+fn servers_take_no_certificate_that_lacks_their_cluster_domain() {
+    let (mut state, moved) = (serving(), Names { domain: "typo.local".into(), ..names() });
+    assert!(state.earlier_hosts(&names()).is_empty());
+    let earlier = json!(state.earlier_hosts(&moved)).to_string();
+    for (extra, taken) in [("[]", false), (&earlier, true)] {
+        let spec = spec(4, &format!("tls: {{generate: {{dnsNames: {extra}}}}}"));
+        let tls = resolve(&spec, &moved, &Sources::default(), state.authority.as_mut(), now()).unwrap();
+        state.reload_certificates(&tls, &moved);
+        assert_eq!(state.current.as_ref().unwrap().inputs.tls == tls, taken);
+    }
+}
+
+#[test]
+fn the_certificate_in_force_is_renewed_with_no_source_at_hand() {
+    let mut state = serving();
     for (today, expiry) in [(59, 90), (61, 151), (62, 151)] {
-        state.renew_generated_certificate(day(today)).unwrap();
+        state.renew_generated_certificate(&names(), day(today)).unwrap();
         assert_eq!(state.current.as_ref().unwrap().inputs.tls.expiry(), Some(day(expiry)));
     }
 }
@@ -120,7 +153,7 @@ proptest! {
         for (wait, request, restarted) in steps {
             today += wait + 1;
             authority.advance("store", &settings, request.as_deref(), Some(&trusted), day(today)).unwrap();
-            let pair = authority.server_pair(vec!["store".into()], &settings, day(today)).unwrap();
+            let pair = authority.server_pair(vec!["store".into()], settings.validity.duration().unwrap(), day(today)).unwrap();
             for bundle in [&trusted, &authority.bundle()] {
                 prop_assert_eq!(verify::chain(&pair, bundle, &[], day(today)).err(), None);
             }
