@@ -47,6 +47,10 @@ fn both_pairs_follow_the_users_rights_until_the_old_is_revoked() {
         env.edit(USER, "disabled: true").await?;
         env.ready(USER).await?;
         assert!(new.get("assets/key").await.is_err());
+        // This enables the user for a moment, in which the pair must not work.
+        env.edit(USER, "policies: [readonly]").await?;
+        env.ready(USER).await?;
+        assert_eq!(env.root("store").await?.mc_all("admin user svcacct ls t app").await?, [Value::Null; 0]);
         env.edit(USER, "disabled: false").await?;
         new.until_reads("assets/key", "1").await?;
         env.remove(USER).await?;

@@ -167,6 +167,21 @@ fn a_users_own_secret_is_followed_and_the_old_key_revoked() {
         env.delete("Secret/own").await?;
         env.edit("TenantUser/app", "disabled: true").await?;
         previous.until_key_works(false).await?;
+
+        let statement = "{Effect: Allow, Action: 's3:GetObject', Resource: 'arn:aws:s3:::*'}";
+        env.declare("TenantPolicy/extra", &format!("{{document: {{Statement: [{statement}]}}}}")).await?;
+        for (policies, attached) in [("[extra]", true), ("null", false)] {
+            env.edit("TenantUser/app", &format!("policies: {policies}")).await?;
+            let follows = async || {
+                let user = root.client.user("second user").await?.context("no user")?;
+                Ok(!user.enabled && user.policies.contains("extra") == attached)
+            };
+            eventually("a disabled user's policies", follows).await?;
+        }
+        env.remove("TenantPolicy/extra").await?;
+        set("second user", "secret + two").await?;
+        env.edit("TenantUser/app", "disabled: false").await?;
+        previous.until_key_works(true).await?;
         root.until_key_works(true).await
     });
 }

@@ -45,13 +45,18 @@ impl Account<'_> {
         let live = self.live.clone().unwrap_or_default();
         let policies =
             self.rights.attachable(self.rights.policies.iter().cloned().chain([generated]).collect(), &live.policies);
-        if self.keys.is_none() && !live.enabled {
-            return Ok(());
-        }
+        // Without its key at hand, a user that is disabled has to stay so.
+        let disabled = self.disabled || (self.keys.is_none() && !live.enabled);
         // A disabled user takes no policies, so it is enabled for the moment, under a key that nobody was given.
-        let enabling = !self.disabled || self.live.is_none() || policies != live.policies;
+        let enabling = !disabled || self.live.is_none() || policies != live.policies;
+        if enabling && disabled && self.live.is_some() {
+            // These would work for that moment. Enabling the user for good puts the current one back.
+            for slot in slots(&name) {
+                client.remove_access_key(&slot).await?;
+            }
+        }
         if enabling {
-            self.keep_own_key(site, &live).await?;
+            self.keep_own_key(site, &live, disabled).await?;
         }
         if policies != live.policies {
             client.set_policies(Principal::User(&name), &policies).await?;
@@ -68,7 +73,7 @@ impl Account<'_> {
         if groups != live.groups {
             site.changed(difference("groups", &live.groups, &groups));
         }
-        if !self.disabled {
+        if !disabled {
             self.keep_access_keys(site).await?;
         } else if enabling || live.enabled {
             client.set_user_enabled(&name, false).await?;
@@ -77,13 +82,13 @@ impl Account<'_> {
         Ok(())
     }
 
-    async fn keep_own_key(&self, site: &mut Site<'_>, live: &UserInfo) -> Result<()> {
-        let Some(keys) = &self.keys else { return Ok(()) };
-        let own = match keys.current.access_key == site.name && !self.disabled {
-            true => keys.current.clone(),
-            false if keys.outgoing.as_ref() == Some(&site.name) && live.enabled => return Ok(()),
+    async fn keep_own_key(&self, site: &mut Site<'_>, live: &UserInfo, disabled: bool) -> Result<()> {
+        let own = match &self.keys {
+            None if live.enabled => return Ok(()),
+            Some(keys) if keys.current.access_key == site.name && !disabled => keys.current.clone(),
+            Some(keys) if keys.outgoing.as_ref() == Some(&site.name) && live.enabled => return Ok(()),
             // A user must have some secret key. This one is derived, so it can be checked but is handed to nobody.
-            false => Credentials {
+            _ => Credentials {
                 access_key: site.name.clone(),
                 secret_key: site.connection.key.digest(&("parked", &site.name), 40),
             },
