@@ -127,3 +127,41 @@ fn a_source_that_goes_while_its_tenant_is_down_leaves_no_user_or_rule() {
         Ok(())
     });
 }
+
+#[test]
+fn a_retained_source_goes_on_copying_to_its_remote_alone() {
+    scenario(async |env| {
+        let root = env.store("").await?;
+        for bucket in ["TenantBucket/standby", "TenantBucket/offsite"] {
+            env.declare(bucket, "{versioning: Enabled}").await?;
+        }
+        env.declare("TenantUser/copier", "{policies: [readwrite]}").await?;
+        // Under a shorter name, MinIO takes the same Tenant for another.
+        let remote = format!("{{url: 'http://store.{}:9000', bucket: offsite, secretName: copier-s3}}", env.namespace);
+        let rules = format!("[{{id: near, bucketRef: {{name: standby}}}}, {{id: far, remote: {remote}}}]");
+        env.declare("TenantBucket/source", &format!("{{versioning: Enabled, replication: {rules}}}")).await?;
+        env.remove("TenantBucket/source").await?;
+        let (rules, targets) = (root.client.replication("source").await?, root.client.remote_targets("source").await?);
+        assert_eq!((rules.len(), &*rules[0].id, targets.len()), (1, "far", 1));
+        root.put("source/key", "1").await?;
+        root.until_reads("offsite/key", "1").await
+    });
+}
+
+#[test]
+fn a_rule_moves_to_another_bucket_of_the_same_tenant_but_two_are_refused() {
+    scenario(async |env| {
+        let root = env.store("").await?;
+        for bucket in ["TenantBucket/first", "TenantBucket/second"] {
+            env.declare(bucket, "{versioning: Enabled}").await?;
+        }
+        let [first, second] = ["first", "second"].map(|to| format!("{{id: {to}, bucketRef: {{name: {to}}}}}"));
+        env.declare("TenantBucket/source", &format!("{{versioning: Enabled, replication: [{first}]}}")).await?;
+        env.edit("TenantBucket/source", &format!("replication: [{first}, {second}]")).await?;
+        env.says("TenantBucket/source", "Rejected", "second destination at that address").await?;
+        env.edit("TenantBucket/source", &format!("replication: [{second}]")).await?;
+        env.ready("TenantBucket/source").await?;
+        root.put("source/key", "1").await?;
+        root.until_reads("second/key", "1").await
+    });
+}

@@ -73,6 +73,12 @@ pub struct TenantBucketSpec {
     pub suspend: bool,
 }
 
+impl TenantBucketSpec {
+    pub fn keeps_versions(&self) -> bool {
+        self.versioning == Some(Versioning::Enabled) || self.object_lock.is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum BucketDeletionPolicy {
     #[default]

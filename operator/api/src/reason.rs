@@ -29,7 +29,7 @@ pub enum Reason {
     SourceNotFound,
     /// The referenced Tenant does not exist or is being deleted. Create it, or correct `tenantRef`.
     TenantNotFound,
-    /// The Tenant is not serving. Its own conditions say why.
+    /// The Tenant is not serving, or its servers have only just restarted. Its own conditions say why.
     TenantUnavailable,
     /// A bucket, policy, group or notification target that this resource names is missing or not set up yet. Declare it.
     ReferenceNotReady,

@@ -2,7 +2,10 @@
 //!
 //! The rules are XML written here, because the SDK does not know MinIO's `DeleteReplication` element.
 
+use std::collections::BTreeMap;
+
 use reqwest::Method;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -11,7 +14,7 @@ use crate::{Client, Credentials, Error, Result};
 
 const NO_TARGET: &str = "XMinioAdminRemoteTargetNotFoundError";
 
-/// A bucket on another server. MinIO keeps one for each endpoint and bucket.
+/// A bucket on another server. A source bucket has at most one for each endpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct RemoteTarget {
@@ -22,6 +25,19 @@ pub struct RemoteTarget {
     pub secure: bool,
     #[serde(rename = "targetbucket")]
     pub bucket: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TargetUser {
+    arn: String,
+    credentials: AccessKey,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct AccessKey {
+    access_key: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +106,16 @@ struct Filter {
 
 impl Client {
     pub async fn remote_targets(&self, bucket: &str) -> Result<Vec<RemoteTarget>> {
+        self.list_targets(bucket).await
+    }
+
+    /// The access key that each remote target signs with, by its ARN.
+    pub async fn remote_target_users(&self, bucket: &str) -> Result<BTreeMap<String, String>> {
+        let targets = self.list_targets::<TargetUser>(bucket).await?;
+        Ok(targets.into_iter().map(|target| (target.arn, target.credentials.access_key)).collect())
+    }
+
+    async fn list_targets<T: DeserializeOwned>(&self, bucket: &str) -> Result<Vec<T>> {
         let call = self.admin(Method::GET, "list-remote-targets", &[("bucket", bucket), ("type", "replication")]);
         Ok(call.json::<Option<_>>().await?.unwrap_or_default())
     }

@@ -8,7 +8,7 @@ use kube::api::ObjectMeta;
 
 use super::Findings;
 use crate::access::BucketAccess;
-use crate::bucket::{LifecycleRule, TenantBucketSpec, Versioning};
+use crate::bucket::{LifecycleRule, TenantBucketSpec};
 use crate::common::{DeletionPolicy, StringMap, TenantRef};
 use crate::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use crate::policy::{BUILT_IN, RESERVED_PREFIX, Subject, normalize};
@@ -100,7 +100,7 @@ fn lifecycle_rule(found: &mut Findings, path: &str, rule: &LifecycleRule) {
 }
 
 fn replication(found: &mut Findings, spec: &TenantBucketSpec, place: &Placement) {
-    let versioned = spec.versioning == Some(Versioning::Enabled) || spec.object_lock.is_some();
+    let versioned = spec.keeps_versions();
     for (index, rule) in spec.replication.iter().flatten().enumerate() {
         let path = format!("spec.replication[{index}]");
         found.add_if(!versioned, &path, "replication copies object versions; set versioning: Enabled on this bucket");

@@ -50,7 +50,7 @@ impl Chore {
             {
                 Ok(())
             }
-            Self::StopReplication(bucket) => client.set_replication(bucket, &[]).await,
+            Self::StopReplication(bucket) => replication::stop_own_rules(client, bucket).await,
             Self::StopNotifications(bucket) => client.set_notifications(bucket, &Default::default()).await,
             Self::EndAnonymousAccess(bucket) => client.set_bucket_policy(bucket, None).await,
         }

@@ -7,7 +7,7 @@ use tenantry_api::condition::{self, READY};
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::{Problem, Reason, Tenant, keys};
 
-use super::site::Site;
+use super::site::{Site, confirm_removal};
 use super::{Content, grant};
 use crate::runtime::claims::Claim;
 use crate::runtime::decode::decode;
@@ -152,13 +152,7 @@ async fn clean_up<K: Content>(object: &K, pass: &mut Pass) -> Result<()> {
                 Reason::Deleting.because(format!("the cleanup waits, since {outage}{way_out}"))
             })?;
             object.clean_up(&mut site).await?;
-            let latest = super::site::connect(site.pass, &site.host)?;
-            if let Some(time) = latest.unsteady_until(site.pass.now) {
-                site.pass.again_at(time);
-                return Err(Reason::Deleting
-                    .because("servers have just restarted, so the cleanup is repeated in a moment")
-                    .into());
-            }
+            confirm_removal(site.pass, &site.host, Reason::Deleting)?;
         }
     }
     object.release(pass).await

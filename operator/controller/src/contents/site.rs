@@ -60,6 +60,14 @@ pub fn connect(pass: &mut Pass, tenant: &Key) -> Result<Arc<Connection>> {
     }
 }
 
+/// Follows a removal. It fails until MinIO can no longer undo one, so that the pass repeats it.
+pub fn confirm_removal(pass: &mut Pass, tenant: &Key, waiting: Reason) -> Result<()> {
+    let Some(time) = connect(pass, tenant)?.unsteady_until(pass.now) else { return Ok(()) };
+    pass.again_at(time);
+    let message = format!("servers of Tenant {tenant} have just restarted, so the cleanup is repeated in a moment");
+    Err(waiting.because(message).into())
+}
+
 impl<'a> Site<'a> {
     pub fn open(pass: &'a mut Pass, object: &impl Content, tenant: Arc<Tenant>, grant: Option<Grant>) -> Result<Self> {
         let (host, name) = (object.tenant_key(), object.claimed_name().unwrap_or_default());

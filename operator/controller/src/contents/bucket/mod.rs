@@ -5,7 +5,7 @@ pub mod replication;
 mod settings;
 
 use kube::runtime::reflector::Store;
-use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, Setting, Versioning};
+use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, Setting, TenantBucketSpec};
 use tenantry_api::common::Ownership;
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::validate::{self, Findings};
@@ -32,6 +32,17 @@ fn deletion_policy(bucket: &TenantBucket, grant: Option<&Grant>) -> BucketDeleti
         .filter(|_| allowed)
         .or(grant.and_then(|grant| grant.bucket_deletion_policy))
         .unwrap_or_default()
+}
+
+/// A failed call ends the pass, so access comes first. Replication needs versions, so it is set last and undone early.
+fn in_order(mut settings: Vec<Setting>, spec: &TenantBucketSpec) -> Vec<Setting> {
+    settings.sort_by_key(|setting| match setting {
+        Setting::Policy => 0,
+        Setting::Replication if !spec.keeps_versions() => 1,
+        Setting::Replication => 3,
+        _ => 2,
+    });
+    settings
 }
 
 impl Content for TenantBucket {
@@ -83,10 +94,8 @@ impl Content for TenantBucket {
             site.changed("the bucket, empty");
         }
         status.ownership.get_or_insert(if exists { Ownership::Adopted } else { Ownership::Created });
-        let (mut order, mut problems) = (status.managed.clone(), Vec::new());
-        // Replication needs versioning, so it is set last and undone first.
-        order.sort_by_key(|setting| *setting != Setting::Replication || spec.versioning == Some(Versioning::Enabled));
-        for setting in order {
+        let mut problems = Vec::new();
+        for setting in in_order(status.managed.clone(), spec) {
             let result = match setting {
                 Setting::Replication => Box::pin(replication::converge(self, site, status)).await,
                 _ => Box::pin(settings::converge(setting, spec, site)).await,
@@ -166,5 +175,24 @@ impl Content for TenantBucket {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_failing_setting_keeps_a_bucket_public_and_a_failing_remote_holds_up_nothing() {
+        use Setting::*;
+        let cases = [
+            ("versioning: Enabled", [Policy, Versioning, Lifecycle, Replication]),
+            ("objectLock: {}", [Policy, Versioning, Lifecycle, Replication]),
+            ("versioning: Suspended", [Policy, Replication, Versioning, Lifecycle]),
+        ];
+        for (field, expected) in cases {
+            let spec = serde_saphyr::from_str(&format!("{{tenantRef: {{name: t}}, {field}}}")).unwrap();
+            assert_eq!(in_order(vec![Versioning, Lifecycle, Policy, Replication], &spec), expected, "{field}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tenantry_api::bucket::{BucketStatus, Remote, Replication, Versioning};
+use tenantry_api::bucket::{BucketStatus, Remote, Replication};
 use tenantry_api::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use tenantry_api::policy::{self, RESERVED_PREFIX};
 use tenantry_api::{Problem, Reason, TenantBucket, access, condition};
@@ -13,7 +13,7 @@ use crate::contents::Content;
 use crate::contents::chores::Chore;
 use crate::contents::driver::find_tenant;
 use crate::contents::rights::referent;
-use crate::contents::site::{Site, connect};
+use crate::contents::site::{Site, confirm_removal, connect};
 use crate::runtime::connection::Connection;
 use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::Result;
@@ -107,6 +107,7 @@ pub async fn converge(bucket: &TenantBucket, site: &mut Site<'_>, status: &mut B
         let key = parse_key(&tenant);
         if find_tenant(site.pass, &key).is_ok() {
             Chore::RemoveUser(user.clone()).run(&connect(site.pass, &key)?.client).await?;
+            confirm_removal(site.pass, &key, Reason::TenantUnavailable)?;
         }
         status.replicates_to.retain(|each| *each != tenant);
     }
@@ -136,7 +137,7 @@ fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(
     find_tenant(pass, &other.tenant_key())?;
     // MinIO checks this too, so a destination that cannot be read keeps its rule.
     let unknown = lacks(&*other, Field::Versioning) || lacks(&*other, Field::ObjectLock);
-    if other.spec.versioning != Some(Versioning::Enabled) && other.spec.object_lock.is_none() && !unknown {
+    if !other.spec.keeps_versions() && !unknown {
         return Err(Reason::Rejected
             .because(format!("the destination keeps no versions; set versioning: Enabled on TenantBucket {key}")));
     }
@@ -174,11 +175,12 @@ async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Re
     site.intend(&keys);
     let (mut targets, mut rules) = (client.remote_targets(&name).await?, Vec::new());
     let same_place = |a: &RemoteTarget, b: &RemoteTarget| (&a.endpoint, &a.bucket) == (&b.endpoint, &b.bucket);
-    // MinIO cannot change a target's scheme, and keeps one target for each place.
-    if targets
-        .iter()
-        .any(|live| destinations.iter().any(|it| same_place(live, &it.target) && live.secure != it.target.secure))
-    {
+    // MinIO keeps one target for each endpoint, and can change neither its bucket nor its scheme.
+    let in_the_way = |live: &RemoteTarget| {
+        destinations.iter().any(|it| it.target.endpoint == live.endpoint)
+            && !destinations.iter().any(|it| same_place(live, &it.target) && live.secure == it.target.secure)
+    };
+    if targets.iter().any(in_the_way) {
         client.set_replication(&name, &[]).await?;
         targets.clear();
     }
@@ -220,14 +222,22 @@ async fn put_target(
     key: &Credentials,
     rule: &str,
 ) -> Result<String> {
-    let fault = match client.put_remote_target(bucket, target, key).await {
-        Err(error) if error.code() == "RemoteTargetNotVersionedError" => "keeps no versions; turn on its versioning",
-        Err(error) if error.code() == "XMinioAdminReplicationRemoteConnectionError" => {
-            "cannot be reached from the servers; check its address and key, and with TLS that tls.trustedCAs has its CA"
-        }
-        other => return Ok(other?),
+    let error = match client.put_remote_target(bucket, target, key).await {
+        Ok(arn) => return Ok(arn),
+        Err(error) => error,
     };
-    Err(Reason::MinioError
+    let (reason, fault) = match error.code() {
+        "RemoteTargetNotVersionedError" => (Reason::MinioError, "keeps no versions; turn on its versioning"),
+        "XMinioAdminReplicationRemoteConnectionError" => (
+            Reason::MinioError,
+            "cannot be reached from the servers; check its address and key, and with TLS that tls.trustedCAs has its CA",
+        ),
+        "XMinioAdminBucketRemoteAlreadyExists" => {
+            (Reason::Rejected, "is a second destination at that address, and MinIO takes one; remove a rule")
+        }
+        _ => return Err(error.into()),
+    };
+    Err(reason
         .because(format!("replication rule {rule}: bucket {} at {} {fault}", target.bucket, target.endpoint))
         .into())
 }
@@ -236,6 +246,19 @@ async fn put_target(
 fn parse_key(tenant: &str) -> Key {
     let (namespace, name) = tenant.split_once('/').unwrap_or_default();
     Key::new(namespace, name)
+}
+
+/// Removes the rules that sign as one of the operator's users. Those to a `remote` need no tending, and go on.
+pub async fn stop_own_rules(client: &Client, bucket: &str) -> tenantry_minio::Result<()> {
+    let (mut own, mut rules) = (client.remote_target_users(bucket).await?, client.replication(bucket).await?);
+    own.retain(|_, user| user.starts_with(RESERVED_PREFIX));
+    if rules.extract_if(.., |rule| own.contains_key(&rule.arn)).count() > 0 {
+        client.set_replication(bucket, &rules).await?;
+    }
+    for arn in own.keys() {
+        client.remove_remote_target(bucket, arn).await?;
+    }
+    Ok(())
 }
 
 /// Stops replicating with the operator's users, and removes them.

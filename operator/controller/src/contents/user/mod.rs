@@ -15,7 +15,7 @@ use tenantry_minio::Credentials;
 
 use self::account::{Account, generated_policy};
 use super::rights::Rights;
-use super::site::{Site, mark_created};
+use super::site::{Site, confirm_removal, mark_created};
 use super::{Content, Declaration, Holding, deletes_identity};
 use crate::runtime::context::Stores;
 use crate::runtime::error::{Error, Result, caught};
@@ -117,6 +117,7 @@ impl Content for TenantUser {
                 true => self.clean_up(site).await?,
                 false => self.withdraw(site).await?,
             }
+            confirm_removal(site.pass, &site.host, Reason::TenantUnavailable)?;
             site.pass.event(Severity::Normal, "Renamed", "the user's name changed, and the old key is revoked").await;
         }
         site.pass.set_finalizer(false).await?;
