@@ -12,8 +12,8 @@ use super::environment::KMS_KEY;
 use super::names::Names;
 use super::record::{Data, Fingerprint};
 use super::revision::{Inputs, Revision};
-use super::tls::Material;
 use super::tls::authority::Authority;
+use super::tls::{Material, generated_names};
 use crate::runtime::hash::HashKey;
 
 pub const KEY: &str = "state.json";
@@ -122,9 +122,13 @@ impl State {
     /// The servers' names in other cluster domains, in which they still run or to which they may return.
     pub fn earlier_hosts(&self, names: &Names) -> BTreeSet<String> {
         let fallback = self.probation.as_ref().and_then(|probation| probation.fallback.as_ref());
-        let all = self.current.iter().chain(fallback).map(|revision| revision.inputs.names(names));
-        let earlier = all.filter(|old| old.domain != names.domain);
-        earlier.flat_map(|old| [old.service_host(&old.tenant), old.pod_host("*")]).collect()
+        let all = self.current.iter().chain(fallback).map(|revision| &revision.inputs);
+        let hosts = |old: &Inputs| {
+            let (all, end) =
+                (generated_names(&old.spec, &old.names(names), &[]), format!(".svc.{}", old.cluster_domain));
+            all.into_iter().filter(move |host| host.ends_with(&end))
+        };
+        all.filter(|inputs| inputs.cluster_domain != names.domain).flat_map(hosts).collect()
     }
 
     /// Renews the certificate in force when it is due. This needs no source, so a broken one cannot stop it.

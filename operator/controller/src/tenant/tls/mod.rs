@@ -135,7 +135,7 @@ fn read_pair(sources: &Sources, source: &Source, now: Timestamp) -> Result<Pair,
     Ok(pair)
 }
 
-fn generated_names(spec: &TenantSpec, names: &Names, extra: &[String]) -> Vec<String> {
+pub fn generated_names(spec: &TenantSpec, names: &Names, extra: &[String]) -> Vec<String> {
     let (headless, namespace) = (names.child("hl"), &names.namespace);
     let mut services = vec![names.tenant.clone(), names.child("console"), headless.clone(), format!("*.{headless}")];
     services.extend(spec.additional_services.iter().map(|service| service.name.clone()));

@@ -124,6 +124,7 @@ fn servers_take_no_certificate_that_lacks_their_cluster_domain() {
     let (mut state, moved) = (serving(), Names { domain: "typo.local".into(), ..names() });
     assert!(state.earlier_hosts(&names()).is_empty());
     let earlier = json!(state.earlier_hosts(&moved)).to_string();
+    assert!(earlier.contains("store-console.prod.svc.cluster.local"), "{earlier}");
     for (extra, taken) in [("[]", false), (&earlier, true)] {
         let spec = spec(4, &format!("tls: {{generate: {{dnsNames: {extra}}}}}"));
         let tls = resolve(&spec, &moved, &Sources::default(), state.authority.as_mut(), now()).unwrap();
