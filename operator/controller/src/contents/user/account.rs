@@ -62,6 +62,10 @@ impl Account<'_> {
             client.set_policies(Principal::User(&name), &policies).await?;
             site.changed(difference("policies", &live.policies, &policies));
         }
+        if disabled && (enabling || live.enabled) {
+            client.set_user_enabled(&name, false).await?;
+            site.changed("the user's status");
+        }
         let mut groups = self.rights.attachable(self.rights.groups.clone(), &live.groups);
         groups.extend(site.grant.as_ref().map(|_| crate::contents::strays::GUESTS.to_owned()));
         for group in groups.difference(&live.groups) {
@@ -73,13 +77,7 @@ impl Account<'_> {
         if groups != live.groups {
             site.changed(difference("groups", &live.groups, &groups));
         }
-        if !disabled {
-            self.keep_access_keys(site).await?;
-        } else if enabling || live.enabled {
-            client.set_user_enabled(&name, false).await?;
-            site.changed("the user's status");
-        }
-        Ok(())
+        if disabled { Ok(()) } else { self.keep_access_keys(site).await }
     }
 
     async fn keep_own_key(&self, site: &mut Site<'_>, live: &UserInfo, disabled: bool) -> Result<()> {
