@@ -3,6 +3,7 @@
 mod installs;
 mod interruptions;
 mod later_version;
+mod namespaces;
 mod process;
 mod quiet;
 

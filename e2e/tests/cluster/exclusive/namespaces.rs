@@ -1,0 +1,63 @@
+//! An operator that watches only some namespaces.
+
+use super::alone;
+use crate::prelude::*;
+
+#[test]
+fn with_watch_namespaces_it_runs_on_roles_alone() {
+    alone(async |env| {
+        let (guest, outside) = (env.sibling("guest").await?, env.sibling("outside").await?);
+        operator::reconfigure(&format!("--set watchNamespaces={{{},{}}}", env.namespace, guest.namespace)).await?;
+        assert_eq!(
+            cmd("kubectl get clusterroles,clusterrolebindings -o name -l app.kubernetes.io/name=tenantry")
+                .read()
+                .await?,
+            ""
+        );
+        let mark = operator::audit_mark()?;
+        outside.put(TENANT, ONE).await?;
+        env.stack(ONE, "monitoring: {enabled: true}, selfService: [{namespaceSelector: {}}]")
+            .await?
+            .put("assets/key", "1")
+            .await?;
+        guest
+            .declare("TenantUser/app", &format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace))
+            .await?;
+        guest.remove("TenantUser/app").await?;
+        env.kubectl("delete tenantry --all").read().await?;
+        env.until_only(&["role.rbac.authorization.k8s.io/tenantry", "rolebinding.rbac.authorization.k8s.io/tenantry"])
+            .await?;
+        let (forbidden, allowed): (Vec<_>, Vec<_>) =
+            operator::calls_since(mark)?.into_iter().partition(|call| call.ends_with(" 403"));
+        assert!(forbidden.is_empty() && !allowed.is_empty(), "{forbidden:?}");
+        assert_eq!(outside.get(TENANT).await?["status"]["observedGeneration"], -1);
+
+        env.remove(&format!("Namespace/{}", guest.namespace)).await?;
+        operator::kill(env).await?;
+        env.put("TenantBucket/later", "{}").await?;
+        env.says("TenantBucket/later", "TenantNotFound", "").await?;
+        operator::reconfigure("").await
+    });
+}
+
+#[test]
+fn a_guest_is_locked_out_only_while_its_namespace_lacks_the_role() {
+    alone(async |env| {
+        let guest = env.sibling("guest").await?;
+        let values = format!("--set watchNamespaces={{{},{}}}", env.namespace, guest.namespace);
+        operator::reconfigure(&values).await?;
+        env.store(&format!("selfService: [{{namespaces: [{}]}}]", guest.namespace)).await?;
+        let spec = format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace);
+        guest.declare("TenantUser/app", &spec).await?;
+        let app = guest.user("app").await?;
+
+        guest.kubectl("delete rolebinding tenantry").read().await?;
+        operator::kill(env).await?;
+        env.event("Disabled", &format!("may not read namespace {}", guest.namespace)).await?;
+        app.until_key_works(false).await?;
+        operator::reconfigure(&values).await?;
+        app.until_key_works(true).await?;
+        guest.remove("TenantUser/app").await?;
+        operator::reconfigure("").await
+    });
+}
