@@ -129,7 +129,7 @@ fn a_source_that_goes_while_its_tenant_is_down_leaves_no_user_or_rule() {
 }
 
 #[test]
-fn a_retained_source_goes_on_copying_to_its_remote_alone() {
+fn one_rule_ends_or_fails_without_stopping_another() {
     scenario(async |env| {
         let root = env.store("").await?;
         for bucket in ["TenantBucket/standby", "TenantBucket/offsite"] {
@@ -139,12 +139,27 @@ fn a_retained_source_goes_on_copying_to_its_remote_alone() {
         // Under a shorter name, MinIO takes the same Tenant for another.
         let remote = format!("{{url: 'http://store.{}:9000', bucket: offsite, secretName: copier-s3}}", env.namespace);
         let rules = format!("[{{id: near, bucketRef: {{name: standby}}}}, {{id: far, remote: {remote}}}]");
-        env.declare("TenantBucket/source", &format!("{{versioning: Enabled, replication: {rules}}}")).await?;
+        let spec = format!("{{versioning: Enabled, replication: {rules}}}");
+        let running = async || -> Result<Vec<String>> {
+            Ok(root.client.replication("source").await?.into_iter().map(|rule| rule.id).collect())
+        };
+        env.declare("TenantBucket/source", &spec).await?;
+        env.put("TenantBucket/source", &spec.replace("bucket: offsite", "bucket: typo")).await?;
+        env.says("TenantBucket/source", "MinioError", "").await?;
+        assert_eq!(running().await?, ["near"]);
+
+        env.declare("TenantBucket/source", &spec).await?;
         env.remove("TenantBucket/source").await?;
-        let (rules, targets) = (root.client.replication("source").await?, root.client.remote_targets("source").await?);
-        assert_eq!((rules.len(), &*rules[0].id, targets.len()), (1, "far", 1));
+        assert_eq!(running().await?, ["far"]);
+        assert_eq!(root.client.remote_targets("source").await?.len(), 1);
         root.put("source/key", "1").await?;
-        root.until_reads("offsite/key", "1").await
+        root.until_reads("offsite/key", "1").await?;
+
+        env.declare("TenantBucket/source", &spec).await?;
+        env.remove("TenantUser/copier").await?;
+        env.remove("TenantBucket/source").await?;
+        env.event("CleanupRefused", "stop the replication of bucket source").await?;
+        undisturbed(env, &env.pods("store").await?).await
     });
 }
 

@@ -32,6 +32,11 @@ impl Error {
         }
     }
 
+    pub fn operation(&self) -> &'static str {
+        let (Self::Refused { operation, .. } | Self::Failed { operation, .. }) = self;
+        operation
+    }
+
     /// Whether the request itself is at fault, so that repeating it cannot help.
     pub fn is_permanent(&self) -> bool {
         // These arise from a restart, a race or a short outage.

@@ -21,6 +21,6 @@ pub use error::{Error, Result};
 pub use iam::{GroupInfo, KeyState, Principal, UserInfo};
 pub use inspect::drives_in;
 pub use lifecycle::LifecycleRule;
-pub use replication::{RemoteTarget, ReplicationRule};
+pub use replication::{PUT_REPLICATION, RemoteTarget, ReplicationRule};
 pub use server::{Drain, DrainState, Drive, ServerInfo, metrics_token};
 pub use settings::{Encryption, Notification, Retention};

@@ -12,6 +12,8 @@ use serde_json::json;
 use crate::error::optional;
 use crate::{Client, Credentials, Error, Result};
 
+/// This operation fails while any rule's destination does not answer.
+pub const PUT_REPLICATION: &str = "PutBucketReplication";
 const NO_TARGET: &str = "XMinioAdminRemoteTargetNotFoundError";
 
 /// A bucket on another server. A source bucket has at most one for each endpoint.
@@ -156,7 +158,6 @@ impl Client {
 
     /// Earlier rules have the higher priority. Setting none also removes the bucket's remote targets.
     pub async fn set_replication(&self, bucket: &str, rules: &[ReplicationRule]) -> Result<()> {
-        const OPERATION: &str = "PutBucketReplication";
         if rules.is_empty() {
             let call = self.call(Method::DELETE, "DeleteBucketReplication", bucket, &[("replication", "")]);
             return optional(call.send().await, &[NO_TARGET]).map(drop);
@@ -174,7 +175,7 @@ impl Client {
         };
         let configuration =
             ReplicationConfiguration { role: String::new(), rule: rules.iter().enumerate().map(element).collect() };
-        let xml = quick_xml::se::to_string(&configuration).map_err(|error| Error::failed(OPERATION, &error))?;
-        self.call(Method::PUT, OPERATION, bucket, &[("replication", "")]).body(xml).send().await
+        let xml = quick_xml::se::to_string(&configuration).map_err(|error| Error::failed(PUT_REPLICATION, &error))?;
+        self.call(Method::PUT, PUT_REPLICATION, bucket, &[("replication", "")]).body(xml).send().await
     }
 }

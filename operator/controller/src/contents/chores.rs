@@ -7,7 +7,7 @@ use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tenantry_api::{Reason, TenantBucket, keys};
-use tenantry_minio::Client;
+use tenantry_minio::{Client, PUT_REPLICATION};
 
 use super::Content;
 use super::bucket::replication;
@@ -111,7 +111,8 @@ pub async fn run_left(pass: &mut Pass, state: &mut ObjectMeta) -> Result<()> {
             match chore.run(&connection.client).await {
                 // A resource that has come for the same bucket meanwhile puts back what it declares.
                 Ok(()) => pass.context.topics.publish(Topic::Connection(pass.key())),
-                Err(error) if error.is_permanent() => {
+                // A remote that is gone for good must not keep the Tenant from being Ready.
+                Err(error) if error.is_permanent() || error.operation() == PUT_REPLICATION => {
                     let note = format!("cannot {chore} for a deleted TenantBucket: {error}; do that by hand");
                     pass.event(Severity::Warning, "CleanupRefused", note).await;
                 }

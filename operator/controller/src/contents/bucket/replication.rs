@@ -56,7 +56,11 @@ struct Destination<'a> {
 /// The name of both the user and its policy, in each Tenant that this bucket replicates to.
 pub fn user_name(bucket: &TenantBucket) -> String {
     let source = format!("{}/{}", bucket.tenant_key(), bucket.claimed_name().unwrap_or_default());
-    format!("{RESERVED_PREFIX}repl-{}", short_digest(&source, 16))
+    user_prefix() + &short_digest(&source, 16)
+}
+
+fn user_prefix() -> String {
+    format!("{RESERVED_PREFIX}repl-")
 }
 
 fn target(address: &str, bucket: String) -> RemoteTarget {
@@ -180,9 +184,10 @@ async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Re
         destinations.iter().any(|it| it.target.endpoint == live.endpoint)
             && !destinations.iter().any(|it| same_place(live, &it.target) && live.secure == it.target.secure)
     };
-    if targets.iter().any(in_the_way) {
-        client.set_replication(&name, &[]).await?;
-        targets.clear();
+    let blocking: BTreeSet<String> = targets.iter().filter(|it| in_the_way(it)).map(|it| it.arn.clone()).collect();
+    if !blocking.is_empty() {
+        drop_targets(&client, &name, &blocking).await?;
+        targets = client.remote_targets(&name).await?;
     }
     for Destination { rule, target, key, .. } in destinations {
         let known = targets.iter().find(|live| same_place(live, target)).map(|live| live.arn.clone());
@@ -250,12 +255,18 @@ fn parse_key(tenant: &str) -> Key {
 
 /// Removes the rules that sign as one of the operator's users. Those to a `remote` need no tending, and go on.
 pub async fn stop_own_rules(client: &Client, bucket: &str) -> tenantry_minio::Result<()> {
-    let (mut own, mut rules) = (client.remote_target_users(bucket).await?, client.replication(bucket).await?);
-    own.retain(|_, user| user.starts_with(RESERVED_PREFIX));
-    if rules.extract_if(.., |rule| own.contains_key(&rule.arn)).count() > 0 {
+    let users = client.remote_target_users(bucket).await?;
+    let own = users.into_iter().filter(|(_, user)| user.starts_with(&user_prefix())).map(|(arn, _)| arn);
+    drop_targets(client, bucket, &own.collect()).await
+}
+
+/// Removes these targets with their rules, and leaves the other rules running.
+async fn drop_targets(client: &Client, bucket: &str, arns: &BTreeSet<String>) -> tenantry_minio::Result<()> {
+    let mut rules = client.replication(bucket).await?;
+    if rules.extract_if(.., |rule| arns.contains(&rule.arn)).count() > 0 {
         client.set_replication(bucket, &rules).await?;
     }
-    for arn in own.keys() {
+    for arn in arns {
         client.remove_remote_target(bucket, arn).await?;
     }
     Ok(())
