@@ -7,10 +7,12 @@ pub mod faults;
 pub mod fuzz;
 pub mod harness;
 pub mod image;
+pub mod released;
 pub mod shell;
 pub mod suite;
 pub mod tasks;
 pub mod tools;
+pub mod vm;
 
 use std::path::{Path, PathBuf};
 

@@ -2,13 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Parser;
 use tenantry_e2e::harness::operator;
 use tenantry_e2e::suite::Suite;
-use tenantry_e2e::{bench, cluster, demo, faults, fuzz, step, tasks, tools};
+use tenantry_e2e::{bench, cluster, demo, faults, fuzz, step, tasks, vm};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::timeout;
 
 #[derive(Parser)]
 #[command(name = "cargo dev", bin_name = "cargo dev")]
@@ -64,6 +66,10 @@ enum Task {
     Bench(bench::Selection),
     /// Fuzz the parsers, then run the property tests on many new random inputs
     Fuzz(fuzz::Effort),
+    /// Run the demo twice in a virtual machine with a stock Debian and systemd
+    Vm(vm::Machine),
+    /// Install what the embedded cluster needs, and do nothing else
+    Prepare,
     /// Builds nothing, since another cargo may hold the lock
     #[command(hide = true)]
     TestBuilt { operator: PathBuf, tests: PathBuf, names: Vec<String> },
@@ -85,20 +91,28 @@ enum Inside {
     Bench(bench::Selection),
 }
 
+impl Task {
+    fn needs_cluster(&self) -> bool {
+        use Task::*;
+        matches!(self, Demo { .. } | TestAll | Test { kubeconfig: None, .. } | Up | Soak(_) | Bench(_) | Prepare)
+    }
+}
+
 const JOBS: usize = 5;
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    match Task::parse() {
+    let task = Task::parse();
+    if task.needs_cluster() {
+        cluster::prepare().await?;
+    }
+    match task {
         Task::Demo { keep, binary } => {
-            let binary = match binary {
-                Some(binary) => std::path::absolute(binary)?,
-                None => tasks::build_operator(false).await?,
-            };
+            let binary = tasks::operator(binary.as_deref()).await?;
             with_cluster(keep, &binary, async || inside(["demo"]).await).await
         }
         Task::TestAll => {
-            let (suite, ()) = tokio::try_join!(Suite::build(None), tools::install_all())?;
+            let suite = Suite::build(None).await?;
             tasks::check_files().await?;
             let run = async || suite.run(&[], JOBS, tasks::prepare_check_code()).await.and(tasks::check_code().await);
             with_cluster(false, &suite.operator, run).await
@@ -125,6 +139,8 @@ async fn main() -> Result<()> {
             with_cluster(false, &tasks::build_operator(true).await?, async || inside(std::env::args_os().skip(1)).await)
                 .await
         }
+        Task::Vm(machine) => vm::run(machine).await,
+        Task::Prepare => Ok(()),
         Task::Fuzz(effort) => fuzz::run(effort).await,
         Task::Node { keep } => cluster::node::run(keep).await,
         Task::Inside(Inside::Install { binary }) => operator::install(&binary).await,
@@ -149,9 +165,19 @@ async fn with_cluster(keep: bool, binary: &Path, work: impl AsyncFnOnce() -> Res
     let mut lease = None;
     let run = async {
         lease = Some(cluster::up(keep).await?);
-        step("Installing the Helm chart");
-        inside(["install".as_ref(), binary.as_os_str()]).await?;
-        work().await
+        let installed = async {
+            step("Installing the Helm chart");
+            inside(["install".as_ref(), binary.as_os_str()]).await?;
+            work().await
+        };
+        tokio::select! {
+            failure = cluster::stopped() => Err(failure),
+            // The work dies with the cluster, and may be the first to notice.
+            outcome = installed => match outcome {
+                Err(_) if let Ok(failure) = timeout(Duration::from_secs(1), cluster::stopped()).await => Err(failure),
+                outcome => outcome,
+            },
+        }
     };
     let outcome = tokio::select! {
         outcome = run => Some(outcome),
@@ -160,10 +186,10 @@ async fn with_cluster(keep: bool, binary: &Path, work: impl AsyncFnOnce() -> Res
     };
     match lease {
         Some(lease) => lease.end().await?,
-        None if outcome.is_none() => cluster::down().await?,
+        None if !keep || outcome.is_none() => cluster::down().await?,
         None => {}
     }
-    if keep && outcome.is_some() {
+    if keep && outcome.is_some() && cluster::is_running() {
         println!(
             "The cluster is running. Use it with `cargo dev exec kubectl get pods -A`, and end it with `cargo dev down`."
         );

@@ -38,7 +38,8 @@ pub fn cmd(line: &str) -> Cmd {
 pub fn path() -> OsString {
     let mut path = tools::folder("tools").join("bin:").into_os_string();
     path.push(std::env::var_os("PATH").unwrap_or_default());
-    path.push(":/usr/sbin:/sbin");
+    path.push(":/usr/sbin:/sbin:");
+    path.push(tools::folder("containerd"));
     path
 }
 

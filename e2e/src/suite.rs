@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::shell::cmd;
-use crate::{cluster, own_program, step, tasks};
+use crate::{cluster, own_program, released, step, tasks};
 
 /// Tests that disturb the operator or the whole cluster, and so have a cluster to themselves.
 const EXCLUSIVE: &str = "exclusive::";
@@ -22,6 +22,7 @@ pub struct Suite {
 
 impl Suite {
     pub async fn build(kubeconfig: Option<PathBuf>) -> Result<Self> {
+        released::build().await?;
         let operator = tasks::build_operator(false).await?;
         Ok(Self { operator, tests: tasks::build("test --no-run --test cluster", "cluster").await?, kubeconfig })
     }

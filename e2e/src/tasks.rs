@@ -1,7 +1,7 @@
 //! Building, generating and checking: the work behind `cargo dev`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -10,7 +10,11 @@ use crate::image::{self, Image};
 use crate::shell::{Cmd, cmd};
 use crate::{checkout, step, tools};
 
-const PLAIN_MANIFEST: &str = "deploy/tenantry.yaml";
+/// Each with the arguments that render it from the chart.
+const PLAIN_MANIFESTS: [(&str, &str); 2] = [
+    ("deploy/tenantry.yaml", "--set crds.install=false"),
+    ("deploy/crds/crds.yaml", "--show-only templates/crds.yaml"),
+];
 const CLIPPY: &str = "cargo clippy --workspace --locked --all-targets --test cluster -- -D warnings";
 pub const UNIT_TESTS: &str = "cargo test --workspace --locked";
 
@@ -36,6 +40,14 @@ pub async fn build_operator(release: bool) -> Result<PathBuf> {
     build(if release { "build --release --bin tenantry" } else { "build --bin tenantry" }, "tenantry").await
 }
 
+/// The binary that the user named, or else a debug build.
+pub async fn operator(named: Option<&Path>) -> Result<PathBuf> {
+    match named {
+        Some(binary) => Ok(std::path::absolute(binary)?),
+        None => build_operator(false).await,
+    }
+}
+
 /// Writes the operator's image archive and, on request, those of the test images.
 pub async fn write_images(name: &str, with_test_images: bool) -> Result<()> {
     let binary = build_operator(true).await?;
@@ -58,11 +70,14 @@ pub async fn generate(check: bool) -> Result<()> {
     tools::install_conda().await?;
     let crdgen = build("build --bin crdgen", "crdgen").await?;
     cmd("env").arg(crdgen).args(check.then_some("--check")).show().await?;
-    let rendered = cmd("helm template tenantry charts/tenantry -n tenantry-system").read().await?;
-    let manifest = format!("# Generated from charts/tenantry by cargo dev generate.\n{rendered}");
-    if fs::read_to_string(checkout(PLAIN_MANIFEST)).ok().as_ref() != Some(&manifest) {
-        ensure!(!check, "{PLAIN_MANIFEST} is out of date; run `cargo dev generate`");
-        fs::write(checkout(PLAIN_MANIFEST), manifest)?;
+    for (path, arguments) in PLAIN_MANIFESTS {
+        let rendered =
+            cmd(&format!("helm template tenantry charts/tenantry -n tenantry-system {arguments}")).read().await?;
+        let manifest = format!("# Generated from charts/tenantry by cargo dev generate.\n{rendered}");
+        if fs::read_to_string(checkout(path)).ok().as_ref() != Some(&manifest) {
+            ensure!(!check, "{path} is out of date; run `cargo dev generate`");
+            fs::write(checkout(path), manifest)?;
+        }
     }
     Ok(())
 }

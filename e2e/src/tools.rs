@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::shell::{self, cmd};
+use crate::shell::{self, Cmd, cmd};
 use crate::step;
 
 const CONDA: [(&str, &str); 2] = [
@@ -15,10 +15,9 @@ const CONDA: [(&str, &str); 2] = [
     ),
     ("old-minio", "minio-server=2024.12.18.13.15.44"),
 ];
-/// Programs, each with its Debian package.
-const SYSTEM: [(&str, &str); 9] = [
-    ("containerd", "containerd"),
-    ("ctr", "containerd"),
+/// Programs, each with its Debian package. None of these has a service.
+const SYSTEM: [(&str, &str); 8] = [
+    ("modprobe", "kmod"),
     ("iptables", "iptables"),
     ("conntrack", "conntrack"),
     ("ip", "iproute2"),
@@ -45,7 +44,7 @@ pub async fn install_conda() -> Result<()> {
         }
         let advice = "install it with `conda install -c conda-forge micromamba`, or from its release page";
         ensure!(find("micromamba").is_some(), "micromamba is missing; {advice}");
-        step(format!("Installing {name} from conda-forge into {}", prefix.display()));
+        step(format!("Installing into {} from conda-forge: {packages}", prefix.display()));
         remove(&prefix)?;
         cmd(&format!("micromamba create -y -q --override-channels -c conda-forge {packages} -p"))
             .arg(prefix)
@@ -56,31 +55,55 @@ pub async fn install_conda() -> Result<()> {
     Ok(())
 }
 
-pub async fn install_all() -> Result<()> {
-    install_system().await?;
-    install_conda().await
+pub fn ensure_root() -> Result<()> {
+    ensure!(rustix::process::geteuid().is_root(), "the embedded cluster needs root; run this again in `sudo -E -s`");
+    Ok(())
 }
 
-async fn install_system() -> Result<()> {
-    ensure!(rustix::process::geteuid().is_root(), "the embedded cluster needs root; run this again in `sudo -E -s`");
+pub async fn install_all() -> Result<()> {
+    ensure_root()?;
+    install_conda().await?;
+    install_packages(&SYSTEM).await?;
+    unpack_containerd().await
+}
+
+/// Installs the Debian package of each program that is missing.
+pub async fn install_packages(programs: &[(&str, &str)]) -> Result<()> {
     let mut missing: Vec<_> =
-        SYSTEM.iter().filter(|(program, _)| find(program).is_none()).map(|(_, package)| *package).collect();
+        programs.iter().filter(|(program, _)| find(program).is_none()).map(|(_, package)| *package).collect();
     missing.dedup();
     if missing.is_empty() {
         return Ok(());
     }
     let packages = missing.join(" ");
-    ensure!(
-        find("apt-get").is_some(),
-        "{packages} missing; install your system's equal of `apt-get install {packages}`"
-    );
-    step(format!("Installing {packages} with apt-get"));
+    step(format!("Installing with apt-get: {packages}"));
+    apt(&format!("install -y --no-install-recommends {packages}")).await?.read().await.map(drop)
+}
+
+/// Unpacks the package instead of installing it, which would start and enable its service.
+async fn unpack_containerd() -> Result<()> {
+    if find("containerd").is_some() && find("ctr").is_some() {
+        return Ok(());
+    }
+    let (target, download) = (folder("containerd"), folder("download"));
+    step(format!("Unpacking into {} from apt-get: containerd", target.display()));
+    remove(&download)?;
+    std::fs::create_dir_all(&download)?;
+    let mut fetch = apt("download containerd").await?;
+    fetch.command.current_dir(&download);
+    fetch.read().await?;
+    let package = std::fs::read_dir(&download)?.next().context("apt-get downloaded nothing")??.path();
+    cmd("dpkg-deb --extract").args([package, download.join("files")]).read().await?;
+    remove(&target)?;
+    std::fs::rename(download.join("files/usr/bin"), target)?;
+    Ok(remove(&download)?)
+}
+
+/// An `apt-get` command, with the package lists up to date.
+async fn apt(arguments: &str) -> Result<Cmd> {
+    ensure!(find("apt-get").is_some(), "this system has no apt-get; install those packages with its own tool");
     cmd("apt-get update -q").read().await?;
-    cmd(&format!("apt-get install -y -q --no-install-recommends {packages}"))
-        .env("DEBIAN_FRONTEND", "noninteractive")
-        .read()
-        .await?;
-    Ok(())
+    Ok(cmd(&format!("apt-get -q {arguments}")).env("DEBIAN_FRONTEND", "noninteractive"))
 }
 
 /// Removes a folder, if it is there.

@@ -2,26 +2,27 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::state;
 use crate::shell::cmd;
 
 const ROOT: &str = "/sys/fs/cgroup";
-const V1_CONTROLLERS: [&str; 9] =
-    ["cpu", "cpuacct", "cpuset", "memory", "devices", "freezer", "blkio", "pids", "systemd"];
+/// How long the last process may take to leave a cgroup.
+const REMOVAL_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn is_unified() -> bool {
     Path::new(ROOT).join("cgroup.controllers").exists()
 }
 
-/// The version 1 hierarchies that we need, each as its controllers and our place in it.
+/// Every version 1 hierarchy, as its controllers and our place in it. The kubelet and runc look for them all.
 fn hierarchies() -> Result<Vec<(String, String)>> {
     let own = fs::read_to_string("/proc/self/cgroup")?;
     let lines = own.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
     let named = lines.map(|(controllers, path)| (controllers.trim_start_matches("name=").to_owned(), path.to_owned()));
-    Ok(named.filter(|(controllers, _)| controllers.split(',').any(|each| V1_CONTROLLERS.contains(&each))).collect())
+    Ok(named.filter(|(controllers, _)| !controllers.is_empty()).collect())
 }
 
 /// Under version 1 they are children of the caller's, whose limits still hold. Version 2 allows that only at the root.
@@ -44,8 +45,17 @@ pub fn create() -> Result<Vec<PathBuf>> {
     Ok(groups)
 }
 
-pub fn remove() -> Result<()> {
-    fs::read_to_string(state("cgroups"))?.lines().for_each(|group| remove_tree(Path::new(group)));
+/// Waits until they are gone: under version 2, a leftover that hands controllers down could never be joined again.
+pub async fn remove() -> Result<()> {
+    let started = Instant::now();
+    for group in fs::read_to_string(state("cgroups")).unwrap_or_default().lines().map(Path::new) {
+        remove_tree(group);
+        while group.exists() {
+            ensure!(started.elapsed() < REMOVAL_TIMEOUT, "the cgroup {} still has processes", group.display());
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            remove_tree(group);
+        }
+    }
     Ok(())
 }
 
@@ -65,7 +75,7 @@ pub async fn mount(unified: bool) -> Result<()> {
             fs::write(format!("{ROOT}/node/cgroup.procs"), pid.to_string())?;
         }
         while !fs::read_to_string(format!("{ROOT}/cgroup.procs"))?.is_empty() {
-            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+            tokio::time::sleep(Duration::from_millis(20)).await;
         }
         let controllers = fs::read_to_string(format!("{ROOT}/cgroup.controllers"))?;
         let all: Vec<_> = controllers.split_whitespace().map(|name| format!("+{name}")).collect();

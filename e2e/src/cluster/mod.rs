@@ -1,6 +1,7 @@
 //! A real one-node Kubernetes in namespaces of its own, with no route out. This file starts, enters and removes it.
 
 mod cgroups;
+mod folder;
 mod isolation;
 pub mod node;
 mod provisioner;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::Child;
 
@@ -27,7 +28,8 @@ pub const FOLDER_VARIABLE: &str = "TENANTRY_CLUSTER_DIR";
 
 /// A path in the folder that holds all of the cluster's state.
 pub fn state(path: &str) -> PathBuf {
-    std::env::var_os(FOLDER_VARIABLE).map_or("/var/tmp/tenantry-cluster".into(), PathBuf::from).join(path)
+    let chosen = std::env::var_os(FOLDER_VARIABLE).and_then(|folder| std::path::absolute(folder).ok());
+    chosen.unwrap_or_else(|| "/var/tmp/tenantry-cluster".into()).join(path)
 }
 
 pub fn kubeconfig() -> PathBuf {
@@ -43,19 +45,31 @@ impl Lease {
     }
 }
 
-/// Starts the cluster, unless one is running.
-pub async fn up(keep: bool) -> Result<Lease> {
-    if init_pid().is_some() && state("ready").exists() {
-        step("Using the running cluster");
-        return Ok(Lease(None));
-    }
-    tools::install_all().await?;
+pub fn is_running() -> bool {
+    init_pid().is_some() && state("ready").exists()
+}
+
+/// Fails on what would stop [`up`], and installs what it needs. Call it before a long build.
+pub async fn prepare() -> Result<()> {
+    folder::exists(&state(""))?;
     for needed in [checkout(""), tools::folder(""), state("")] {
         let hidden = isolation::PRIVATE_FOLDERS.iter().find(|folder| needed.starts_with(folder));
         ensure!(hidden.is_none(), "{} is hidden inside the cluster; move it elsewhere", needed.display());
     }
+    tools::install_all().await
+}
+
+/// Starts the cluster, unless one is running.
+pub async fn up(keep: bool) -> Result<Lease> {
+    if is_running() {
+        step("Using the running cluster");
+        return Ok(Lease(None));
+    }
     down().await?;
     step("Starting the embedded cluster");
+    // Only the host can load a module. If it is built in there is nothing to load, and the node checks for it.
+    cmd("modprobe br_netfilter").capture().await.ok();
+    folder::create(&state(""))?;
     for folder in ["log", "conf", "cni", "private", "volumes"] {
         fs::create_dir_all(state(folder))?;
     }
@@ -76,23 +90,29 @@ pub async fn up(keep: bool) -> Result<Lease> {
         .spawn()?;
     let launcher = child.id().context("the cluster exited at once")?;
     fs::write(state("pid"), launcher.to_string())?;
-    for _ in 0..1800 {
-        if state("ready").exists() {
-            return Ok(Lease((!keep).then_some(child)));
-        }
+    // The node bounds each of its own waits.
+    while !state("ready").exists() {
         if child.try_wait()?.is_some() {
-            break;
+            return Err(failure());
         }
         if init_pid().is_some() {
             cgroups::park(launcher)?;
         }
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-    bail!(
-        "the cluster did not start; its logs are in {}\n{}",
-        state("log").display(),
-        fs::read_to_string(state("log/node"))?
-    )
+    Ok(Lease((!keep).then_some(child)))
+}
+
+/// Returns once the running cluster has stopped by itself, as it does when one of its programs exits.
+pub async fn stopped() -> anyhow::Error {
+    while init_pid().is_some() {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+    failure()
+}
+
+fn failure() -> anyhow::Error {
+    anyhow!("the embedded cluster has stopped: {}", fs::read_to_string(state("log/node")).unwrap_or_default().trim())
 }
 
 /// The cluster's PID 1. The number on file may have been reused, so the command line must name our folder.
@@ -105,6 +125,10 @@ fn init_pid() -> Option<Pid> {
 
 /// Removes every trace, also of a cluster that crashed.
 pub async fn down() -> Result<()> {
+    if !folder::exists(&state(""))? {
+        return Ok(());
+    }
+    tools::ensure_root()?;
     if let Some(pid) = init_pid() {
         step("Removing the embedded cluster");
         kill_process(pid, Signal::KILL)?;
@@ -112,16 +136,14 @@ pub async fn down() -> Result<()> {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
     }
-    if state("cgroups").exists() {
-        cgroups::remove()?;
-        tools::remove(&state(""))?;
-    }
-    Ok(())
+    cgroups::remove().await?;
+    folder::remove(&state(""))
 }
 
 /// A program inside the cluster's network, where Service names resolve.
 pub fn inside(program: impl AsRef<OsStr>) -> Result<Cmd> {
-    let pid = init_pid().context("no cluster is running; start one with `cargo dev up`")?;
+    let absent = || if state("log/node").exists() { failure() } else { anyhow!("no cluster is running") };
+    let pid = init_pid().ok_or_else(absent).context("start a cluster with `cargo dev up`")?;
     let folder = format!("--wd={}", std::env::current_dir()?.display());
     Ok(cmd(&format!("nsenter --target {} --net --mount --uts --pid", pid.as_raw_nonzero())).arg(folder).arg(program))
 }

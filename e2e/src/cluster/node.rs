@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::process::{Resource, getrlimit};
 use serde_json::json;
 
@@ -11,6 +11,8 @@ use crate::harness::{client, eventually};
 use crate::image::{self, Image};
 use crate::shell::cmd;
 use crate::tools;
+
+const LOG_LINES: usize = 30;
 
 pub async fn run(keep: bool) -> Result<()> {
     if !keep {
@@ -57,7 +59,11 @@ pub async fn run(keep: bool) -> Result<()> {
     start(&format!(
         "kubelet --kubeconfig {folder}conf/kubelet.conf --config {folder}kubelet.json --node-ip {NODE_IP}"
     ))?;
-    start(&format!("kube-proxy --kubeconfig {admin} --cluster-cidr 10.88.0.0/16 --conntrack-max-per-core 0"))?;
+    // Zeros keep it from writing settings that do not exist until nf_conntrack is loaded, which happens on demand.
+    start(&format!(
+        "kube-proxy --kubeconfig {admin} --cluster-cidr 10.88.0.0/16 --conntrack-max-per-core 0
+         --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0"
+    ))?;
     start(&format!("coredns -conf {folder}Corefile"))?;
     cmd("kubectl create -f -").input(provisioner::classes().to_string()).read().await?;
     succeeds("kubectl wait node/node --for condition=Ready --timeout 1s").await?;
@@ -68,16 +74,21 @@ pub async fn run(keep: bool) -> Result<()> {
     Ok(())
 }
 
-/// The programs end with the PID namespace.
+/// Starts a program that must keep running. If it exits, so does the node, and the rest end with the PID namespace.
 fn start(line: &str) -> Result<()> {
-    let log = fs::File::create(state("log").join(line.split(' ').next().unwrap_or_default()))?;
-    cmd(line)
-        .command
-        .kill_on_drop(false)
-        .stdin(std::process::Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log)
-        .spawn()?;
+    let program = line.split(' ').next().unwrap_or_default().to_owned();
+    let path = state("log").join(&program);
+    let (log, mut command) = (fs::File::create(&path)?, cmd(line).command);
+    command.kill_on_drop(false).stdin(std::process::Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
+    tokio::spawn(async move {
+        let status = child.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
+        let log = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let lines: Vec<_> = log.lines().collect();
+        let end = lines[lines.len().saturating_sub(LOG_LINES)..].join("\n");
+        eprintln!("{program} exited ({status}). Its log ends with:\n{end}");
+        std::process::exit(1)
+    });
     Ok(())
 }
 

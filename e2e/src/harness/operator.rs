@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::{Env, eventually};
+use crate::checkout;
 use crate::cluster::state;
 use crate::image::{self, Image};
 use crate::shell::cmd;
@@ -19,14 +20,7 @@ const COMMAND: &str = "/usr/bin/tenantry\0run";
 
 /// Inside the cluster: loads the binary as an image, and installs or upgrades the chart with it.
 pub async fn install(binary: &Path) -> Result<()> {
-    let image = Image::of(binary).await?;
-    let tag = format!("dev-{:.12}", image.digest());
-    if !cmd("ctr -n k8s.io images list -q").read().await?.contains(&tag) {
-        image.load(&format!("localhost/tenantry:{tag}")).await?;
-    }
-    let values =
-        format!("image.repository=localhost/tenantry,image.tag={tag},defaultTenantImage={}", image::minio(2025));
-    fs::write(state("values"), values)?;
+    fs::write(state("values"), load(binary).await?)?;
     let namespace = format!(
         "{{apiVersion: v1, kind: Namespace, metadata: {{name: {NAMESPACE}, labels: {{pod-security.kubernetes.io/enforce: restricted}}}}}}"
     );
@@ -38,6 +32,16 @@ pub async fn install(binary: &Path) -> Result<()> {
     eventually("the five kinds", kinds).await
 }
 
+/// Loads the binary as an image, and returns the chart values that name it.
+pub async fn load(binary: &Path) -> Result<String> {
+    let image = Image::of(binary).await?;
+    let tag = format!("dev-{:.12}", image.digest());
+    if !cmd("ctr -n k8s.io images list -q").read().await?.contains(&tag) {
+        image.load(&format!("localhost/tenantry:{tag}")).await?;
+    }
+    Ok(format!("image.repository=localhost/tenantry,image.tag={tag},defaultTenantImage={}", image::minio(2025)))
+}
+
 /// The chart values that name the images.
 pub fn values() -> Result<String> {
     Ok(fs::read_to_string(state("values"))?)
@@ -45,10 +49,16 @@ pub fn values() -> Result<String> {
 
 /// Upgrades to the default values plus `more`, and waits until only the new pods are left.
 pub async fn reconfigure(more: &str) -> Result<()> {
-    let line = format!(
-        "helm upgrade --install tenantry charts/tenantry -n {NAMESPACE} --wait --force-conflicts --reset-values"
-    );
-    cmd(&format!("{line} --set {} {more}", values()?)).read().await?;
+    upgrade(&checkout("charts/tenantry"), &format!("--set {} {more}", values()?)).await
+}
+
+pub async fn upgrade(chart: &Path, arguments: &str) -> Result<()> {
+    let line = format!("helm upgrade --install tenantry -n {NAMESPACE} --wait --force-conflicts --reset-values");
+    cmd(&format!("{line} {arguments}")).arg(chart).read().await?;
+    until_replaced().await
+}
+
+pub async fn until_replaced() -> Result<()> {
     let ending = format!("kubectl -n {NAMESPACE} get pods -l {PODS} -o jsonpath={{..deletionTimestamp}}");
     eventually("the old operator to end", async || Ok(cmd(&ending).read().await?.is_empty())).await
 }
