@@ -1,5 +1,5 @@
-# Installs the operator without Helm: kubectl apply -k deploy
-# Beware that kubectl delete -k deploy removes the CRDs too, and with them every Tenant.
+# Installs the operator without Helm, after its CRDs: kubectl apply -k deploy/crds && kubectl apply -k deploy
+# The CRDs are apart, so that kubectl delete -k deploy leaves every Tenant running.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

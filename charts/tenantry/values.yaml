@@ -15,6 +15,9 @@ crds:
 defaultTenantImage: docker.io/pgsty/silo:RELEASE.2026-11-12T00-00-00Z
 # Empty: all namespaces. Otherwise the operator runs on Roles alone, in these namespaces, which must exist.
 watchNamespaces: []
+# Keeps the volumes of Retain Tenants when their namespace is deleted. Off, or with watchNamespaces, the operator has
+# no rights over PersistentVolumes.
+protectVolumes: true
 # The cluster's DNS domain. Empty: read from the pod's /etc/resolv.conf.
 clusterDomain: ""
 # error, warn, info or debug.

@@ -22,6 +22,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{ merge (include "tenantry.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
 {{- end }}
 
+{{/* Empty if off. On if the value is absent, as after helm upgrade --reuse-values. */}}
+{{- define "tenantry.protectVolumes" -}}
+{{ if ne (toString .Values.protectVolumes) "false" }}on{{ end }}
+{{- end }}
+
 {{- define "tenantry.resources" -}}
 [tenants, tenantbuckets, tenantusers, tenantgroups, tenantpolicies]
 {{- end }}
@@ -45,7 +50,8 @@ subjects:
   verbs: [patch]
 # Lets a foreground deletion wait for the children.
 - apiGroups: [tenantry.dev]
-  resources: [tenants/finalizers, tenantusers/finalizers]
+  resources:
+    [tenants/finalizers, tenantbuckets/finalizers, tenantusers/finalizers, tenantgroups/finalizers, tenantpolicies/finalizers]
   verbs: [update]
 # Follows the Secrets that resources name; writes credentials, certificates and the servers' configuration.
 # Server-side apply needs both create and patch, here and below.
@@ -72,6 +78,10 @@ subjects:
 - apiGroups: [apps]
   resources: [statefulsets]
   verbs: [get, list, watch, create, patch, delete]
+# Gives each resource with something to clean up a dependent, on which --cascade=orphan leaves its only trace.
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get, create, delete]
 # Keeps a node drain from costing a Tenant its quorum.
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]

@@ -38,6 +38,12 @@ spec:
           annotations:
             summary: {{ `"Something keeps changing what a {{ $labels.kind }} declares in MinIO."` }}
             description: The resources' Events say what differed. Stop the other writer, or declare its change.
+        - alert: TenantryBucketVanished
+          expr: sum by (namespace) (increase(tenantry_buckets_vanished_total{{ $own }}[1h])) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: A declared bucket was gone from MinIO, with its objects.
+            description: kubectl get events --all-namespaces --field-selector reason=BucketVanished shows which.
         - alert: TenantryCertificateExpiring
           expr: min by (namespace, tenant_namespace, tenant) (tenantry_certificate_expiry_timestamp_seconds{{ $own }}) - time() < 7 * 86400
           for: 1h

@@ -49,6 +49,9 @@ spec:
             {{- with .Values.watchNamespaces }}
             - --watch-namespaces={{ join "," . }}
             {{- end }}
+            {{- if not (include "tenantry.protectVolumes" .) }}
+            - --protect-volumes=false
+            {{- end }}
             {{- with .Values.clusterDomain }}
             - --cluster-domain={{ . }}
             {{- end }}

@@ -77,6 +77,12 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [get]
+  {{- if include "tenantry.protectVolumes" . }}
+  # Sets the reclaim policy of a Retain Tenant's volumes, and binds them again in a new namespace.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list, watch, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -60,6 +60,26 @@ fn settings_are_set_changed_and_undone() {
             env.put(BUCKET, "{lifecycle: [{id: a, abortIncompleteMultipartUpload: 1}]}").await,
             "abortIncomplete",
         );
+        for (spec, fault) in [
+            ("{lifecycle: [{id: a, expireAfterDays: 999999}]}", "less than or equal to 100000"),
+            ("{lifecycle: [{id: a, noncurrentExpireAfterDays: 100001}]}", "less than or equal to 100000"),
+            ("{quota: 8Ei}", "below 8Ei"),
+        ] {
+            fails_with(env.put(BUCKET, spec).await, fault);
+            let manifest = format!(
+                "---\n{{apiVersion: tenantry.dev/v1beta1, kind: TenantBucket, metadata: {{name: docs}}, spec: {{tenantRef: {{name: s}}, {}}}",
+                &spec[1..]
+            );
+            fails_with(tenantry("check -").input(manifest).read().await, "spec.");
+        }
+        // The longest expiry does not overflow.
+        env.declare(BUCKET, "{quota: 1073741824, lifecycle: [{id: a, expireAfterDays: 100000}]}").await?;
+        let expiry = root.client.s3().head_object().bucket("docs").key("public/a").send().await?.expiration;
+        let year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<u32>()? + 273;
+        assert!(
+            [year, year + 1].iter().any(|year| expiry.iter().any(|it| it.contains(&year.to_string()))),
+            "{expiry:?}"
+        );
         env.declare(BUCKET, "{}").await.map(drop)
     });
 }
@@ -97,48 +117,48 @@ fn deletion_follows_the_policy_and_respects_locks() {
         env.gone("TenantBucket/locked").await?;
         assert_eq!(root.client.buckets().await?, ["kept", "locked"]);
         assert_eq!([root.get("kept/key").await?, root.get("locked/key").await?], ["data", "data"]);
-        assert_eq!(env.declare("TenantBucket/kept", "{}").await?["status"]["ownership"], "Adopted");
+        assert_eq!(env.declare("TenantBucket/kept", "{}").await?["status"]["ownership"], "Created");
         Ok(())
     });
 }
 
 #[test]
-fn a_deletion_waits_five_minutes_to_reach_the_drive_of_a_server_that_is_down() {
+fn a_deletion_reaches_the_drive_of_a_server_that_was_down_and_spares_a_new_bucket() {
     scenario(async |env| {
         env.put(TENANT, FOUR).await?;
         env.ready(TENANT).await?;
-        env.declare(BUCKET, "{deletionPolicy: Delete}").await?;
-        env.declare("TenantBucket/empty", "{deletionPolicy: DeleteIfEmpty}").await?;
-        env.declare("TenantBucket/early", "{deletionPolicy: Delete}").await?;
         let root = env.root("store").await?;
-        root.put("docs/key", "1").await?;
+        for (name, policy) in
+            [("docs", "Delete"), ("empty", "DeleteIfEmpty"), ("again", "Delete"), ("by-hand", "Delete")]
+        {
+            env.declare(&format!("TenantBucket/{name}"), &format!("{{deletionPolicy: {policy}}}")).await?;
+            root.put(&format!("{name}/old"), "1").await?;
+        }
         env.on_volume("data0-store-main-3", "test -d /volume/data/docs && test -d /volume/data/empty").await?;
 
         env.kubectl("create quota few --hard pods=3").read().await?;
         env.kubectl("wait quota/few --for jsonpath={.status.hard.pods}=3 --timeout 2m").read().await?;
         env.remove("Pod/store-main-3").await?;
         env.until(TENANT, "to miss a server", |it| condition(it, "Ready")["status"] == "False").await?;
-        eventually("a write", async || root.put("empty/key", "1").await.map(|()| true)).await?;
-        env.delete("TenantBucket/empty").await?;
-        let began = std::time::Instant::now();
-        env.remove("TenantBucket/early").await?;
-        assert!(began.elapsed() >= Duration::from_mins(5));
-        env.event("BucketRemnant", "bucket early").await?;
+        eventually("a write", async || root.delete("empty/old").await.map(|()| true)).await?;
+        env.kubectl("delete tenantbuckets --all --timeout 5m").read().await?;
+        env.declare("TenantBucket/again", "{}").await?;
+        root.client.create_bucket("by-hand", false).await?;
+        root.put("by-hand/new", "kept").await?;
 
-        // The time that a bucket spent not empty does not count.
-        root.delete("empty/key").await?;
-        env.delete(BUCKET).await?;
-        for bucket in [BUCKET, "TenantBucket/empty"] {
-            env.says(bucket, "Deleting", "a server is down").await?;
-        }
         env.kubectl("delete quota few").read().await?;
         let woken = |set: &Value| set["metadata"]["annotations"]["tenantry.dev/admitted-at"].is_string();
         env.until("StatefulSet/store-main", "to be woken", woken).await?;
-        env.gone(BUCKET).await?;
-        env.gone("TenantBucket/empty").await?;
-        assert_eq!(env.events("BucketRemnant").await?.len(), 1);
-        env.on_volume("data0-store-main-3", "! test -e /volume/data/docs && ! test -e /volume/data/empty")
-            .await
-            .map(drop)
+        env.until("Secret/store-state", "to have no cleanup left", |it| {
+            !it["metadata"]["annotations"].to_string().contains("chore")
+        })
+        .await?;
+        assert_eq!(env.on_volume("data0-store-main-3", "ls /volume/data").await?, "again\nby-hand\n");
+        assert_eq!(
+            (root.client.buckets().await?, root.get("by-hand/new").await?),
+            (vec!["again".into(), "by-hand".into()], "kept".into())
+        );
+        assert_eq!(env.events("BucketVanished").await?, [""; 0]);
+        Ok(())
     });
 }

@@ -29,9 +29,9 @@ fn hand_changes_are_put_back_unprompted() {
         for change in changes {
             root.mc(change).await?;
         }
-        for what in
-            ["the bucket", "quota", "the document", "the user's key", "-consoleAdmin", "+team", "the group's status"]
-        {
+        env.event("BucketVanished", "bucket assets was gone").await?;
+        assert!(operator::metric(env, "buckets_vanished_total").await? >= 1.0);
+        for what in ["quota", "the document", "the user's key", "-consoleAdmin", "+team", "the group's status"] {
             env.event("DriftRepaired", what).await?;
         }
         assert!(operator::metric(env, "drift_repairs_total{kind=\"TenantPolicy\"}").await? >= 1.0);

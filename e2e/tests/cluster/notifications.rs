@@ -15,8 +15,14 @@ fn events_reach_a_receiver_and_its_outage_is_harmless() {
         env.ready("Tenant/media").await?;
         env.ready("TenantBucket/photos").await?;
 
-        env.edit("Deployment/receiver", "replicas: 1").await?;
         let (root, heard) = (env.root("media").await?, async || env.kubectl("logs deployment/receiver").read().await);
+        // Queued on the drive, it outlasts the receiver's outage and the server's pod.
+        root.put("photos/originals/early.jpg", "").await?;
+        let pods = env.pods("media").await?;
+        env.delete("Pod/media-main-0").await?;
+        env.restarted("media", &pods).await?;
+        env.edit("Deployment/receiver", "replicas: 1").await?;
+        eventually("the queued event", async || Ok(heard().await?.contains("photos/originals/early.jpg"))).await?;
         let arrives = async |key: &str, text: &str| {
             let sent = async || {
                 root.put("photos/originals/a.png", "").await?;

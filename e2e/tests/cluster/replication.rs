@@ -174,7 +174,10 @@ fn a_rule_moves_to_another_bucket_of_the_same_tenant_but_two_are_refused() {
         env.declare("TenantBucket/source", &format!("{{versioning: Enabled, replication: [{first}]}}")).await?;
         env.edit("TenantBucket/source", &format!("replication: [{first}, {second}]")).await?;
         env.says("TenantBucket/source", "Rejected", "second destination at that address").await?;
+        assert_eq!(env.events("ExistingObjectsSkipped").await?, [""; 0]);
+        root.put("source/early", "1").await?;
         env.edit("TenantBucket/source", &format!("replication: [{second}]")).await?;
+        env.event("ExistingObjectsSkipped", "rule second copies only new objects").await?;
         env.ready("TenantBucket/source").await?;
         root.put("source/key", "1").await?;
         root.until_reads("second/key", "1").await

@@ -141,7 +141,7 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
         assert_eq!(root.client.buckets().await?, ["full", "logs"].map(|name| format!("{}--{name}", owner.namespace)));
         env.event("BucketRetained", "--full is not empty").await?;
         let rebuilt = team(env, "a").await?;
-        assert_eq!(rebuilt.declare("TenantBucket/logs", &guest(env, "")).await?["status"]["ownership"], "Adopted");
+        assert_eq!(rebuilt.declare("TenantBucket/logs", &guest(env, "")).await?["status"]["ownership"], "Created");
         Ok(())
     });
 }

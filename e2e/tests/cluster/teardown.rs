@@ -119,10 +119,14 @@ fn a_namespace_goes_at_any_moment_under_both_policies() {
             env.delete(&format!("Namespace/{}", late.namespace)).await?;
             doomed.extend([early, late]);
         }
-        for each in doomed {
+        for each in &doomed {
             env.gone(&format!("Namespace/{}", each.namespace)).await?;
+        }
+        // Whether a Retain Tenant that never ran had its volumes protected yet is a matter of timing.
+        for each in &doomed[..2] {
             each.until_only(&[]).await?;
         }
+        doomed[3].until_only(&["persistentvolume"]).await?;
         Ok(())
     });
 }

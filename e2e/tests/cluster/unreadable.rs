@@ -17,10 +17,10 @@ fn what_depends_on_an_unreadable_resource_goes_on() {
         app.put("assets/key", "kept").await?;
         let tenant = "tenants.tenantry.dev/store";
         set_status(env, tenant, json!({"capacity": {"total": "1", "usedPercent": 999}})).await?;
-        env.edit("TenantBucket/assets", &format!("lifecycle: [{{id: a, expireAfterDays: {ODD}}}]")).await?;
+        set_status(env, "tenantbucket/assets", json!({"observedValues": -1})).await?;
         let unreadable = env.says(TENANT, "InvalidSpec", "cannot read this resource: status.capacity").await?;
         assert_eq!(unreadable["status"]["capacity"]["usedPercent"], 999);
-        env.says("TenantBucket/assets", "InvalidSpec", "spec.lifecycle[0].expireAfterDays").await?;
+        env.says("TenantBucket/assets", "InvalidSpec", "cannot read this resource: status").await?;
 
         env.put("TenantBucket/rival", "{bucketName: assets, deletionPolicy: Delete}").await?;
         env.says("TenantBucket/rival", "Conflict", "/assets holds the name").await?;
@@ -34,7 +34,7 @@ fn what_depends_on_an_unreadable_resource_goes_on() {
         env.until(TENANT, "to be unavailable", |it| condition(it, "Available")["status"] == "False").await?;
 
         set_status(env, tenant, json!({"capacity": null})).await?;
-        env.edit("TenantBucket/assets", "lifecycle: null").await?;
+        set_status(env, "tenantbucket/assets", json!({"observedValues": null})).await?;
         env.kubectl("wait --for condition=Ready tenantry --all --timeout 2m").read().await?;
         app.until_reads("assets/key", "kept").await
     });
@@ -55,13 +55,40 @@ fn a_guest_follows_its_grant_while_unreadable_and_outlasts_an_unreadable_grant()
         team.ready("TenantBucket/site").await?;
         assert_eq!(team.events("Withdrawn").await?, [""; 0]);
 
-        team.edit("TenantBucket/site", &format!("lifecycle: [{{id: a, expireAfterDays: {ODD}}}]")).await?;
+        set_status(&team, "tenantbucket/site", json!({"observedValues": -1})).await?;
         team.says("TenantBucket/site", "InvalidSpec", "cannot read this resource").await?;
         assert!(root.client.bucket_policy(&bucket).await?.is_some());
 
         env.edit(TENANT, "selfService: null").await?;
         eventually("anonymous access to end", async || Ok(root.client.bucket_policy(&bucket).await?.is_none())).await?;
-        team.edit("TenantBucket/site", "lifecycle: null").await?;
+        set_status(&team, "tenantbucket/site", json!({"observedValues": null})).await?;
         team.remove("TenantBucket/site").await
+    });
+}
+
+#[test]
+fn damaged_state_stalls_the_tenant_and_changes_nothing() {
+    scenario(async |env| {
+        let app = env.stack(ONE, "").await?;
+        let (pods, good) = (env.pods("store").await?, env.secret("store-state").await?["state.json"].clone());
+        let store = async |text: &str| {
+            env.patch("Secret/store-state", &json!({"stringData": {"state.json": text}}).to_string()).await
+        };
+        let mut template = yaml(&good)?;
+        template["current"]["templates"]["main"] = json!("hunter2");
+        let cases = [
+            (good.replace("\"deletionPolicy\":\"Delete\"", "\"deletionPolicy\":\"hunter2\""), "spec.deletionPolicy"),
+            (template.to_string(), "the pod template of pool main"),
+            (good[..40].to_owned(), "the JSON"),
+        ];
+        for (damaged, place) in cases {
+            store(&damaged).await?;
+            let tenant = env.says(TENANT, "StateUnreadable", place).await?;
+            assert!(condition(&tenant, "Stalled")["status"] == "True" && !tenant.to_string().contains("hunter2"));
+            assert_eq!(env.secret("store-state").await?["state.json"], damaged);
+            app.put("assets/key", "1").await?;
+        }
+        store(&good).await?;
+        undisturbed(env, &pods).await
     });
 }

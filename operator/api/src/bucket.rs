@@ -11,6 +11,11 @@ use crate::common::{Ownership, Progress, StringMap, TenantRef, is_default};
 use crate::schema::{DNS_LABEL, DNS_NAME, URL, content_rules, free_form, rules};
 use crate::units::SIZE_PATTERN;
 
+/// MinIO counts days in 64 bits of nanoseconds. From 106,751 that overflows, and a rule expires everything at once.
+pub const MAX_LIFECYCLE_DAYS: i32 = 100_000;
+pub const MAX_KEPT_VERSIONS: i32 = 1_000_000;
+pub const MAX_RETENTION_DAYS: i32 = 36_500;
+
 /// What the bucket should be. A setting that was never declared is left alone; one that is removed is undone.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "tenantry.dev", version = "v1beta1", kind = "TenantBucket", namespaced, category = "tenantry")]
@@ -36,7 +41,9 @@ pub struct TenantBucketSpec {
     pub object_lock: Option<ObjectLock>,
     /// The most the bucket may hold, such as `10Gi`. MinIO counts usage with a delay, so it can be overshot.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("pattern" = SIZE_PATTERN))]
+    #[schemars(extend("pattern" = SIZE_PATTERN, "x-kubernetes-validations" = rules(&[
+        ("type(self) == int ? self > 0 : quantity(self).isLessThan(quantity('8Ei'))", "give a quota above zero and below 8Ei"),
+    ])))]
     pub quota: Option<Quantity>,
     /// Rules that expire objects.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,7 +113,7 @@ pub struct Retention {
     /// `Governance` can be lifted by a user with that right; `Compliance` by nobody.
     pub mode: RetentionMode,
     /// How long each object version is locked.
-    #[schemars(range(min = 1, max = 36500))]
+    #[schemars(range(min = 1, max = MAX_RETENTION_DAYS))]
     pub days: i32,
 }
 
@@ -131,15 +138,15 @@ pub struct LifecycleRule {
     pub tags: StringMap,
     /// Expires an object this many days after it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = MAX_LIFECYCLE_DAYS))]
     pub expire_after_days: Option<i32>,
     /// Removes a version this many days after a newer one replaced it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = MAX_LIFECYCLE_DAYS))]
     pub noncurrent_expire_after_days: Option<i32>,
     /// Keeps this many of the newest noncurrent versions, and lets the others expire.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = MAX_KEPT_VERSIONS))]
     pub keep_noncurrent_versions: Option<i32>,
     /// Removes delete markers that hide no version. Not together with `expireAfterDays` or `tags`.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -59,7 +59,11 @@ pub struct Progress {
     /// The generation that this status describes; -1 before the operator has seen the resource.
     #[serde(default = "unseen")]
     pub observed_generation: i64,
-    /// `Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available`. A list of Kubernetes `Condition`.
+    /// How many values the spec had at that generation. Fewer now mean that older CRDs have pruned a field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i64>")]
+    pub observed_values: Option<usize>,
+    /// `Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available` and, under `Retain`, `VolumesProtected`. A list of Kubernetes `Condition`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,

@@ -51,6 +51,10 @@ pub mod keys {
     pub const ROTATE: &str = "tenantry.dev/rotate";
     /// Annotation on a Tenant: each new value starts one rollover of its generated CA.
     pub const ROTATE_CA: &str = "tenantry.dev/rotate-ca";
+    /// Annotation on a Tenant: go on without the old data. The ID that blank drives got, or [`ACCEPT_NEW`].
+    pub const ACCEPT_DEPLOYMENT: &str = "tenantry.dev/accept-deployment";
+    /// Accepts one deployment, whatever its ID.
+    pub const ACCEPT_NEW: &str = "new";
     /// Annotation that lets a Tenant restart although the operator cannot reach its OIDC provider.
     pub const SKIP_PROVIDER_CHECK: &str = "tenantry.dev/skip-provider-check";
     /// Annotation that lets a resource in the Tenant's namespace take a name containing `--`.

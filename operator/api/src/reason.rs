@@ -24,6 +24,10 @@ pub enum Reason {
     Hibernated,
     /// `suspend` is set, so nothing is changed. Unset it to resume.
     Suspended,
+    /// Every bound volume has the reclaim policy `Retain`, so the data outlives the namespace.
+    Protected,
+    /// Deleting the namespace can delete the data, because the operator may not touch volumes. Set their reclaim policy to `Retain` yourself.
+    Unprotected,
 
     /// A referenced Secret or ConfigMap, or a key in it, is missing. Create it; running servers are left as they are.
     SourceNotFound,
@@ -77,8 +81,12 @@ pub enum Reason {
     StorageClassNotFound,
     /// A claim cannot take the declared size. Use a class that allows expansion, or restore `storage.size`.
     ResizeFailed,
-    /// The drives do not hold the MinIO deployment that `existingData` expects. Correct `subPath`, the claims or the ID.
+    /// The drives do not hold the expected MinIO deployment. Restore the volumes or correct `existingData`; the annotation `tenantry.dev/accept-deployment` goes on without the old data.
     DataMismatch,
+    /// Volumes with this Tenant's data have outlived their namespace. Set `existingData` to use them, or the annotation `tenantry.dev/accept-deployment: new` to start empty.
+    RetainedVolumesFound,
+    /// A Secret in which the operator keeps the Tenant's state is damaged, so nothing is changed. Restore it from a backup, or delete it.
+    StateUnreadable,
     /// MinIO gave up draining a pool. Make room in the other pools, then turn `decommission` off and on.
     DecommissionFailed,
     /// Something else holds a name that this resource needs. Rename or delete one of the two.
@@ -99,13 +107,14 @@ impl Reason {
     pub fn state(self) -> State {
         use Reason::*;
         match self {
-            Reconciled | Serving | Hibernated | Suspended => State::Settled,
+            Reconciled | Serving | Hibernated | Suspended | Protected | Unprotected => State::Settled,
             SourceNotFound | TenantNotFound | TenantUnavailable | ReferenceNotReady | Starting | Restarting
             | Rolling | ChangeHeld | Degraded | Decommissioning | WaitingForData | Stopping | Deleting | MinioError
             | KubernetesError => State::Reconciling,
             InvalidSpec | InvalidSource | InvalidCertificate | UnsafeChange | DowngradeRefused | ImageFailed
-            | ServerFailed | RolledBack | StorageClassNotFound | ResizeFailed | DataMismatch | DecommissionFailed
-            | Conflict | AdoptionRefused | NotGranted | LimitExceeded | Rejected | BucketNotEmpty => State::Stalled,
+            | ServerFailed | RolledBack | StorageClassNotFound | ResizeFailed | DataMismatch | RetainedVolumesFound
+            | StateUnreadable | DecommissionFailed | Conflict | AdoptionRefused | NotGranted | LimitExceeded
+            | Rejected | BucketNotEmpty => State::Stalled,
         }
     }
 }

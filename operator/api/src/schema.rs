@@ -101,6 +101,27 @@ fn finish(
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
+    fn unbounded(path: String, schema: &Value) -> Vec<String> {
+        if schema["type"] == "integer" {
+            return Vec::from_iter((schema["minimum"].is_null() || schema["maximum"].is_null()).then_some(path));
+        }
+        let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| (name.as_str(), field));
+        let nested = fields.chain(schema.get("items").map(|items| ("[]", items)));
+        nested.flat_map(|(name, inner)| unbounded(format!("{path}.{name}"), inner)).collect()
+    }
+
+    #[test]
+    fn every_number_that_is_handed_to_minio_has_bounds() {
+        // A Tenant's other numbers go to Kubernetes or stay in the operator.
+        for crd in super::crds().iter().filter(|crd| crd.spec.names.kind != "Tenant") {
+            let schema = &json!(crd.spec.versions[0].schema)["openAPIV3Schema"]["properties"]["spec"];
+            assert!(schema["properties"].is_object());
+            assert_eq!(unbounded(crd.spec.names.kind.clone(), schema), [""; 0]);
+        }
+    }
+
     #[test]
     fn every_crd_fits_the_annotation_of_client_side_apply() {
         for crd in super::crds() {

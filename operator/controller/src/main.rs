@@ -8,6 +8,7 @@ mod migrate;
 mod process;
 mod runtime;
 mod tenant;
+mod volumes;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

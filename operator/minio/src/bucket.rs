@@ -43,8 +43,9 @@ impl Client {
         optional(request.send().await.map_err(s3("CreateBucket")), &["BucketAlreadyOwnedByYou"]).map(drop)
     }
 
-    pub async fn bucket_is_empty(&self, bucket: &str) -> Result<bool> {
-        let page = self.s3.list_object_versions().bucket(bucket).max_keys(1).send().await;
+    /// Whether no object version or delete marker starts with `prefix`.
+    pub async fn is_empty(&self, bucket: &str, prefix: &str) -> Result<bool> {
+        let page = self.s3.list_object_versions().bucket(bucket).prefix(prefix).max_keys(1).send().await;
         let page = page.map_err(s3("ListObjectVersions"))?;
         Ok(page.versions().is_empty() && page.delete_markers().is_empty())
     }

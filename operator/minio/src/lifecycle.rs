@@ -10,6 +10,8 @@ use crate::error::{optional, s3};
 use crate::settings::{from_sdk_tags, to_sdk_tags};
 use crate::{Client, Error, Result};
 
+const PUT_LIFECYCLE: &str = "PutBucketLifecycle";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LifecycleRule {
     pub id: String,
@@ -21,6 +23,22 @@ pub struct LifecycleRule {
     pub expire_delete_markers: bool,
     /// Read back: the rule is disabled, or uses something that these fields cannot say.
     pub has_more: bool,
+}
+
+/// The ID, with enough of the rule to write it again.
+impl std::fmt::Display for LifecycleRule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parts = [
+            (!self.prefix.is_empty()).then(|| format!("prefix {:?}", self.prefix)),
+            (!self.tags.is_empty()).then(|| format!("tags {:?}", self.tags)),
+            self.expire_days.map(|days| format!("expires after {days} days")),
+            self.noncurrent_days.map(|days| format!("noncurrent versions expire after {days} days")),
+            self.keep_noncurrent.map(|count| format!("keeps {count} noncurrent versions")),
+            self.expire_delete_markers.then(|| "expires delete markers".into()),
+            self.has_more.then(|| "disabled, or with a transition, a date or a size".into()),
+        ];
+        write!(f, "{:?} ({})", self.id, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
 }
 
 impl LifecycleRule {
@@ -79,22 +97,35 @@ impl LifecycleRule {
 
 impl Client {
     pub async fn lifecycle(&self, bucket: &str) -> Result<Vec<LifecycleRule>> {
-        let reply = self.s3.get_bucket_lifecycle_configuration().bucket(bucket).send().await;
-        let reply = optional(reply.map_err(s3("GetBucketLifecycle")), &["NoSuchLifecycleConfiguration"])?;
-        Ok(reply.iter().flat_map(|reply| reply.rules()).map(LifecycleRule::from_sdk).collect())
+        Ok(self.stored_lifecycle(bucket).await?.iter().map(LifecycleRule::from_sdk).collect())
     }
 
     pub async fn set_lifecycle(&self, bucket: &str, rules: &[LifecycleRule]) -> Result<()> {
-        const OPERATION: &str = "PutBucketLifecycle";
-        if rules.is_empty() {
-            return self.s3.delete_bucket_lifecycle().bucket(bucket).send().await.map(drop).map_err(s3(OPERATION));
-        }
         let rules: std::result::Result<_, _> = rules.iter().map(LifecycleRule::to_sdk).collect();
-        let configuration = rules
-            .and_then(|rules| sdk::BucketLifecycleConfiguration::builder().set_rules(Some(rules)).build())
-            .map_err(|error| Error::failed(OPERATION, &error))?;
+        self.store_lifecycle(bucket, rules.map_err(|error| Error::failed(PUT_LIFECYCLE, &error))?).await
+    }
+
+    /// Keeps the other rules as they are, with what [`LifecycleRule`] cannot say.
+    pub async fn remove_lifecycle_rules(&self, bucket: &str, ids: &[String]) -> Result<()> {
+        let mut rules = self.stored_lifecycle(bucket).await?;
+        rules.retain(|rule| !rule.id.as_ref().is_some_and(|id| ids.contains(id)));
+        self.store_lifecycle(bucket, rules).await
+    }
+
+    async fn stored_lifecycle(&self, bucket: &str) -> Result<Vec<sdk::LifecycleRule>> {
+        let reply = self.s3.get_bucket_lifecycle_configuration().bucket(bucket).send().await;
+        let reply = optional(reply.map_err(s3("GetBucketLifecycle")), &["NoSuchLifecycleConfiguration"])?;
+        Ok(reply.and_then(|reply| reply.rules).unwrap_or_default())
+    }
+
+    async fn store_lifecycle(&self, bucket: &str, rules: Vec<sdk::LifecycleRule>) -> Result<()> {
+        if rules.is_empty() {
+            return self.s3.delete_bucket_lifecycle().bucket(bucket).send().await.map(drop).map_err(s3(PUT_LIFECYCLE));
+        }
+        let configuration = sdk::BucketLifecycleConfiguration::builder().set_rules(Some(rules)).build();
+        let configuration = configuration.map_err(|error| Error::failed(PUT_LIFECYCLE, &error))?;
         let request =
             self.s3.put_bucket_lifecycle_configuration().bucket(bucket).lifecycle_configuration(configuration);
-        request.customize().mutate_request(add_content_md5).send().await.map(drop).map_err(s3(OPERATION))
+        request.customize().mutate_request(add_content_md5).send().await.map(drop).map_err(s3(PUT_LIFECYCLE))
     }
 }

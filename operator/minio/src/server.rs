@@ -40,6 +40,10 @@ struct Server {
 pub struct Drive {
     state: String,
     pub healing: bool,
+    uuid: String,
+    pool_index: i64,
+    set_index: i64,
+    disk_index: i64,
     #[serde(rename = "totalspace")]
     pub total_bytes: u64,
     #[serde(rename = "usedspace")]
@@ -55,6 +59,13 @@ impl ServerInfo {
     /// The newest release among the servers, such as `2025-01-20T14-49-07Z`.
     pub fn version(&self) -> Option<&str> {
         self.servers.iter().map(|server| server.version.as_str()).filter(|version| !version.is_empty()).max()
+    }
+
+    /// The ID of a pool's first drive, while that is online. A healed drive keeps it; a pool that is formatted anew does not.
+    pub fn pool_id(&self, pool: usize) -> Option<&str> {
+        let place = (i64::try_from(pool).ok()?, 0, 0);
+        let first = self.online_drives().find(|drive| (drive.pool_index, drive.set_index, drive.disk_index) == place);
+        first.map(|drive| drive.uuid.as_str()).filter(|id| !id.is_empty())
     }
 
     pub fn online_drives(&self) -> impl Iterator<Item = &Drive> {

@@ -105,6 +105,7 @@ spec:
                     expireAfterDays:
                       description: Expires an object this many days after it was written.
                       format: int32
+                      maximum: 100000.0
                       minimum: 1.0
                       nullable: true
                       type: integer
@@ -121,12 +122,14 @@ spec:
                     keepNoncurrentVersions:
                       description: Keeps this many of the newest noncurrent versions, and lets the others expire.
                       format: int32
+                      maximum: 1000000.0
                       minimum: 1.0
                       nullable: true
                       type: integer
                     noncurrentExpireAfterDays:
                       description: Removes a version this many days after a newer one replaced it.
                       format: int32
+                      maximum: 100000.0
                       minimum: 1.0
                       nullable: true
                       type: integer
@@ -223,6 +226,9 @@ spec:
                 pattern: >-
                   ^([0-9]*[1-9][0-9]*(\.[0-9]+)?|0*\.[0-9]*[1-9][0-9]*)([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
                 x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: give a quota above zero and below 8Ei
+                  rule: "type(self) == int ? self > 0 : quantity(self).isLessThan(quantity('8Ei'))"
               replication:
                 description: Buckets that receive a copy of new objects. Both sides need versioning.
                 items:
@@ -392,7 +398,7 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: "`Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available`. A list of Kubernetes `Condition`."
+                description: "`Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available` and, under `Retain`, `VolumesProtected`. A list of Kubernetes `Condition`."
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -465,6 +471,13 @@ spec:
                   The generation that this status describes; -1 before the operator has seen the
                   resource.
                 format: int64
+                type: integer
+              observedValues:
+                description: >-
+                  How many values the spec had at that generation. Fewer now mean that older CRDs
+                  have pruned a field.
+                format: int64
+                nullable: true
                 type: integer
               ownership:
                 description: "Set while this resource holds that name: whether the operator created the bucket or found it."

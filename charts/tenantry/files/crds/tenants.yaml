@@ -2291,7 +2291,7 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: "`Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available`. A list of Kubernetes `Condition`."
+                description: "`Ready`, and `Reconciling` or `Stalled` while they hold; a Tenant also has `Available` and, under `Retain`, `VolumesProtected`. A list of Kubernetes `Condition`."
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -2379,6 +2379,13 @@ spec:
                   The generation that this status describes; -1 before the operator has seen the
                   resource.
                 format: int64
+                type: integer
+              observedValues:
+                description: >-
+                  How many values the spec had at that generation. Fewer now mean that older CRDs
+                  have pruned a field.
+                format: int64
+                nullable: true
                 type: integer
               pools:
                 description: The pools in the spec.

@@ -14,16 +14,19 @@ fn tenants_survive_an_uninstall_and_the_plain_manifest_and_packages_work() {
         app.put("assets/key", "kept").await?;
 
         cmd("cp -r deploy").arg(folder.path("")).read().await?;
-        let pin = format!("cd \"$0\" && kustomize edit set image tenantry={} && kubectl apply -k .", text(&image));
+        let pin = format!(
+            "cd \"$0\" && kustomize edit set image tenantry={} && kubectl apply -k crds && kubectl apply -k .",
+            text(&image)
+        );
         cmd("sh -c").arg(pin).arg(folder.path("deploy")).read().await?;
         env.declare("TenantBucket/plain", "{}").await?;
         assert_eq!(
             operator::pods(env).await?[0]["spec"]["containers"][0]["args"][1],
             format!("--operator-image={}", text(&image))
         );
-        let objects = "deployments,services,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings";
-        system.kubectl("delete deployment tenantry --cascade=foreground").read().await?;
-        system.kubectl(&format!("delete {objects} -l app.kubernetes.io/name=tenantry")).read().await?;
+        cmd("kubectl delete --timeout 5m -k").arg(folder.path("deploy")).read().await?;
+        assert!(env.get(TENANT).await?["metadata"]["deletionTimestamp"].is_null());
+        app.put("assets/key", "kept").await?;
 
         // An older schema, which the chart must bring up to date.
         let older =
@@ -32,7 +35,10 @@ fn tenants_survive_an_uninstall_and_the_plain_manifest_and_packages_work() {
         cmd("helm package charts/tenantry charts/tenant -d").arg(folder.path("")).read().await?;
         let package = |name: &str| folder.path(&format!("{name}-{}.tgz", env!("CARGO_PKG_VERSION")));
         system
-            .helm(&format!("install --wait --force-conflicts --set {} tenantry", operator::values()?))
+            .helm(&format!(
+                "install --create-namespace --wait --force-conflicts --set {} tenantry",
+                operator::values()?
+            ))
             .arg(package("tenantry"))
             .read()
             .await?;

@@ -1,4 +1,4 @@
-//! CRDs that are ahead of the operator, as after a downgrade.
+//! CRDs that are ahead of the operator or behind it, as after a downgrade.
 
 use super::alone;
 use crate::prelude::*;
@@ -71,5 +71,26 @@ fn an_unknown_choice_neither_ends_nor_extends_a_right_through_a_restart() {
         set_status(&team, "tenantbucket/site", json!({"ownership": "Created", "managed": null})).await?;
         set_status(env, "tenants.tenantry.dev/store", json!({"capacity": null})).await?;
         change_choices(env, "remove").await
+    });
+}
+
+#[test]
+fn a_field_that_older_crds_prune_is_not_undone() {
+    alone(async |env| {
+        let root = env.store("").await?;
+        let spec = "{lifecycle: [{id: a, prefix: tmp/, expireAfterDays: 1}]}";
+        env.declare("TenantBucket/docs", spec).await?;
+        let path =
+            "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/lifecycle/items/properties/prefix";
+        let older = json!([{"op": "remove", "path": path}]).to_string();
+        env.kubectl("patch crd tenantbuckets.tenantry.dev --type json -p").arg(older).read().await?;
+        env.says("TenantBucket/docs", "InvalidSpec", "has lost a field with no edit").await?;
+
+        // The status that said so was stored without the field, so the right CRDs alone do not bring it back.
+        operator::reconfigure("--set logLevel=debug").await?;
+        env.declare("TenantBucket/witness", "{}").await?;
+        env.says("TenantBucket/docs", "InvalidSpec", "apply the manifest again").await?;
+        assert_eq!(root.client.lifecycle("docs").await?[0].prefix, "tmp/");
+        env.declare("TenantBucket/docs", spec).await.map(drop)
     });
 }

@@ -1,7 +1,16 @@
-//! An operator that watches only some namespaces.
+//! An operator with fewer rights.
 
 use super::alone;
 use crate::prelude::*;
+
+/// Under `Retain` for a moment.
+async fn until_unprotected(env: &Env, cause: &str) -> Result<()> {
+    env.edit(TENANT, "deletionPolicy: Retain").await?;
+    let protection = condition(&env.ready(TENANT).await?, "VolumesProtected").clone();
+    assert!(protection["status"] == "False" && text(&protection["message"]).contains(cause), "{protection}");
+    env.edit(TENANT, "deletionPolicy: Delete").await?;
+    env.ready(TENANT).await.map(drop)
+}
 
 #[test]
 fn with_watch_namespaces_it_runs_on_roles_alone() {
@@ -24,6 +33,7 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
             .declare("TenantUser/app", &format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace))
             .await?;
         guest.remove("TenantUser/app").await?;
+        until_unprotected(env, "watchNamespaces is set").await?;
         env.kubectl("delete tenantry --all").read().await?;
         env.until_only(&["role.rbac.authorization.k8s.io/tenantry", "rolebinding.rbac.authorization.k8s.io/tenantry"])
             .await?;
@@ -36,6 +46,11 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
         operator::kill(env).await?;
         env.put("TenantBucket/later", "{}").await?;
         env.says("TenantBucket/later", "TenantNotFound", "").await?;
+
+        operator::reconfigure("--set protectVolumes=false").await?;
+        outside.ready(TENANT).await?;
+        until_unprotected(&outside, "protectVolumes is off").await?;
+        assert!(!cmd("kubectl get clusterrole tenantry -o json").read().await?.contains("\"persistentvolumes\""));
         operator::reconfigure("").await
     });
 }

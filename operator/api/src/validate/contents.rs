@@ -8,7 +8,7 @@ use kube::api::ObjectMeta;
 
 use super::Findings;
 use crate::access::BucketAccess;
-use crate::bucket::{LifecycleRule, TenantBucketSpec};
+use crate::bucket::{LifecycleRule, MAX_KEPT_VERSIONS, MAX_LIFECYCLE_DAYS, MAX_RETENTION_DAYS, TenantBucketSpec};
 use crate::common::{DeletionPolicy, StringMap, TenantRef};
 use crate::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use crate::policy::{BUILT_IN, RESERVED_PREFIX, Subject, normalize};
@@ -85,6 +85,8 @@ pub fn bucket(bucket: &TenantBucket) -> Findings {
             found.add("spec.policy", cause);
         }
     }
+    let retention = spec.object_lock.as_ref().and_then(|lock| lock.default_retention.as_ref());
+    count(&mut found, "spec.objectLock.defaultRetention.days", retention.map(|it| it.days), MAX_RETENTION_DAYS);
     found.add_if(spec.object_lock.is_some() && place.guest().is_some(), "spec.objectLock", NOT_FOR_GUESTS);
     replication(&mut found, spec, &place);
     found
@@ -97,6 +99,21 @@ fn lifecycle_rule(found: &mut Findings, path: &str, rule: &LifecycleRule) {
     let mixed = rule.expire_delete_markers && (rule.expire_after_days.is_some() || !rule.tags.is_empty());
     found.add_if(mixed, path, "expireDeleteMarkers cannot go with expireAfterDays or tags; give it a rule of its own");
     tags(found, &format!("{path}.tags"), &rule.tags, 10);
+    for (field, days) in
+        [("expireAfterDays", rule.expire_after_days), ("noncurrentExpireAfterDays", rule.noncurrent_expire_after_days)]
+    {
+        let overflow = format!(
+            "MinIO can take more than {MAX_LIFECYCLE_DAYS} days for a date in the past and delete at once, \
+             so this rule is kept out of the bucket; give fewer days, or remove the field to keep objects for ever"
+        );
+        found.add_if(days > Some(MAX_LIFECYCLE_DAYS), format!("{path}.{field}"), overflow);
+        found.add_if(days.is_some_and(|days| days < 1), format!("{path}.{field}"), "give at least 1");
+    }
+    count(found, &format!("{path}.keepNoncurrentVersions"), rule.keep_noncurrent_versions, MAX_KEPT_VERSIONS);
+}
+
+fn count(found: &mut Findings, path: &str, value: Option<i32>, most: i32) {
+    found.add_if(value.is_some_and(|value| !(1..=most).contains(&value)), path, format!("give between 1 and {most}"));
 }
 
 fn replication(found: &mut Findings, spec: &TenantBucketSpec, place: &Placement) {

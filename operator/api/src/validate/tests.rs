@@ -60,6 +60,13 @@ fn buckets_refuse_what_minio_would_drop() {
         ("team--logs", "", "allow-reserved-name"),
         ("logs", "tags: {a: 'b,c'}", "spec.tags.a"),
         ("logs", "lifecycle: [{id: a}]", "does nothing"),
+        ("logs", "lifecycle: [{id: a, expireAfterDays: 100000, noncurrentExpireAfterDays: 100000}]", ""),
+        ("logs", "lifecycle: [{id: a, expireAfterDays: 100001}]", "[0].expireAfterDays: MinIO can take"),
+        ("logs", "lifecycle: [{id: a, noncurrentExpireAfterDays: 999999}]", "noncurrentExpireAfterDays: MinIO"),
+        ("logs", "lifecycle: [{id: a, expireAfterDays: -1}]", "at least 1"),
+        ("logs", "lifecycle: [{id: a, keepNoncurrentVersions: 1000001}]", "between 1 and 1000000"),
+        ("logs", "objectLock: {defaultRetention: {mode: Governance, days: 36501}}", "between 1 and 36500"),
+        ("logs", "quota: 8Ei", "below 8Ei"),
         ("logs", "lifecycle: [{id: a, expireAfterDays: 1, expireDeleteMarkers: true}]", "rule of its own"),
         ("logs", "replication: [{id: a, bucketRef: {name: b}}]", "versioning: Enabled"),
     ];

@@ -10,7 +10,7 @@ use tenantry_api::{Reason, TenantBucket, keys};
 use tenantry_minio::{Client, PUT_REPLICATION};
 
 use super::Content;
-use super::bucket::replication;
+use super::bucket::{removal, replication};
 use super::driver::find_tenant;
 use super::site::connect;
 use crate::runtime::children::{annotation, owner_mark};
@@ -36,6 +36,9 @@ pub enum Chore {
     StopNotifications(String),
     #[strum(to_string = "end anonymous access to bucket {0}")]
     EndAnonymousAccess(String),
+    /// Waits until every drive is online.
+    #[strum(to_string = "remove bucket {0} from the drives that missed its deletion")]
+    RemoveRemnant(String),
 }
 
 impl Chore {
@@ -53,6 +56,7 @@ impl Chore {
             Self::StopReplication(bucket) => replication::stop_own_rules(client, bucket).await,
             Self::StopNotifications(bucket) => client.set_notifications(bucket, &Default::default()).await,
             Self::EndAnonymousAccess(bucket) => client.set_bucket_policy(bucket, None).await,
+            Self::RemoveRemnant(bucket) => removal::remove_remnant(client, bucket).await,
         }
     }
 
@@ -70,6 +74,9 @@ impl Chore {
                         && bucket.tenant_key() == *tenant
                         && bucket.claimed_name().as_ref() == Some(name)
                 }
+                Self::RemoveRemnant(name) => {
+                    bucket.tenant_key() == *tenant && bucket.claimed_name().as_ref() == Some(name)
+                }
                 Self::StopNotifications(_) | Self::EndAnonymousAccess(_) => false,
             }
     }
@@ -85,6 +92,10 @@ impl Chore {
         {
             return Ok(());
         }
+        self.leave(pass, tenant).await
+    }
+
+    pub async fn leave(&self, pass: &Pass, tenant: &Key) -> Result<()> {
         let secret = tenant.beside(&format!("{}-state", tenant.name));
         let state = Api::<Secret>::namespaced(pass.context.client.clone(), &secret.namespace);
         let state = state.get_metadata_opt(&secret.name).await.map_err(failed_to(format!("read Secret {secret}")))?;
@@ -106,6 +117,9 @@ pub async fn run_left(pass: &mut Pass, state: &mut ObjectMeta) -> Result<()> {
         if let Some(time) = connection.unsteady_until(pass.now) {
             pass.again_at(time);
             break;
+        }
+        if matches!(chore, Chore::RemoveRemnant(_)) && connection.lacks_drive {
+            continue;
         }
         if !pass.context.stores.buckets.state().iter().any(|bucket| chore.is_overtaken_by(bucket, pass.key())) {
             match chore.run(&connection.client).await {
@@ -146,6 +160,7 @@ mod tests {
             "tenantry.dev/chore-3": r#"{"stopNotifications":"c"}"#,
             "tenantry.dev/chore-4": r#"{"endAnonymousAccess":"d"}"#,
             "tenantry.dev/chore-5": r#"{"somethingNewer":"e"}"#,
+            "tenantry.dev/chore-6": r#"{"removeRemnant":"g"}"#,
             "example.com/note": r#"{"removeUser":"f"}"#,
         }});
         let chores: Vec<_> =
@@ -155,6 +170,7 @@ mod tests {
             Chore::StopReplication("b".into()),
             Chore::StopNotifications("c".into()),
             Chore::EndAnonymousAccess("d".into()),
+            Chore::RemoveRemnant("g".into()),
         ];
         assert_eq!(chores, expected);
     }
@@ -173,6 +189,8 @@ mod tests {
             (Chore::StopReplication("other".into()), "near", false),
             (Chore::RemoveUser(replication::user_name(&bucket)), "far", true),
             (Chore::RemoveUser(replication::user_name(&bucket)), "near", false),
+            (Chore::RemoveRemnant("logs".into()), "near", true),
+            (Chore::RemoveRemnant("logs".into()), "far", false),
             (Chore::EndAnonymousAccess("logs".into()), "near", false),
         ];
         for (chore, tenant, expected) in &cases {

@@ -7,15 +7,15 @@ use tenantry_api::condition::{self, READY};
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::{Problem, Reason, Tenant, keys};
 
-use super::site::{Site, confirm_removal};
-use super::{Content, grant};
+use super::mark::{self, Mark};
+use super::site::Site;
+use super::{Content, finalizer, grant};
 use crate::runtime::claims::Claim;
 use crate::runtime::decode::decode;
 use crate::runtime::error::{Error, Result, caught, failed_to};
 use crate::runtime::managed::{Key, Kind, Managed};
 use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
-use crate::runtime::watch::ORPHANED;
 
 const AS_DECLARED: &str = "MinIO matches the spec";
 
@@ -30,7 +30,7 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     // Before anything that the guest controls, so that neither suspend nor a broken spec keeps a right alive.
     let granted = match &tenant {
         Ok(tenant) => {
-            enforce_grant(object, pass, tenant, object.declaration().suspend || !findings.0.is_empty()).await?
+            enforce_limits(object, pass, tenant, object.declaration().suspend || !findings.0.is_empty()).await?
         }
         Err(_) => None,
     };
@@ -40,7 +40,7 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     findings.into_result()?;
     // A change of policy must count while the Tenant is down, too.
     if object.ownership().is_some() && object.deletes(object.ownership(), granted.as_ref()) {
-        pass.set_finalizer(true).await?;
+        finalizer::set(pass, true).await?;
     }
     let tenant = tenant?;
     if tenant.spec.hibernate && was_ready {
@@ -60,9 +60,11 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     }
     let claim = Claim { kind: K::KIND, tenant: site.host.clone(), name: site.name.clone() };
     site.pass.depend_on(Topic::Claim(&claim));
-    if let Err(holder) = site.pass.context.claims.elect(&claim, site.pass.key()).ok_or(Error::Stale)? {
+    site.mark = Mark::read(&site.client(), K::KIND, &site.name).await?;
+    let marked = site.mark.as_ref().map(Mark::holder);
+    if let Err(holder) = site.pass.context.claims.elect(&claim, site.pass.key(), marked.as_ref()).ok_or(Error::Stale)? {
         *K::holding(status).ownership = None;
-        site.pass.set_finalizer(false).await?;
+        finalizer::set(site.pass, false).await?;
         let message = format!(
             "{} {holder} holds the name {} in Tenant {}; rename or delete one of the two",
             K::KIND,
@@ -84,8 +86,22 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
     converged.map(|()| Reason::Reconciled.because(AS_DECLARED))
 }
 
+/// What applies whatever the resource says: its grant, and for a `halted` one the removal of what destroys data.
+pub async fn enforce_limits<K: Content>(
+    object: &K,
+    pass: &mut Pass,
+    tenant: &Arc<Tenant>,
+    halted: bool,
+) -> Result<Option<Grant>> {
+    let granted = enforce_grant(object, pass, tenant, halted).await;
+    if halted && (object.ownership().is_some() || granted.is_ok()) {
+        object.remove_harmful(pass).await?;
+    }
+    granted
+}
+
 /// A guest's grant. Takes away what it no longer allows, and for a `halted` guest what others no longer share.
-pub async fn enforce_grant<K: Content>(
+async fn enforce_grant<K: Content>(
     object: &K,
     pass: &mut Pass,
     tenant: &Arc<Tenant>,
@@ -127,15 +143,20 @@ pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Problem
     if pass.has_finalizer(keys::FINALIZER) && (object.ownership().is_some() || object.validate().0.is_empty()) {
         clean_up(object, pass).await?;
     }
-    pass.set_finalizer(false).await?;
+    finalizer::set(pass, false).await?;
     Ok(Reason::Deleting.because("nothing is left to clean up"))
 }
 
 async fn clean_up<K: Content>(object: &K, pass: &mut Pass) -> Result<()> {
     // A guest's key must never stay in force with no resource through which the grant could end it.
     let guest_identity = object.placement().guest().is_some() && K::KIND != Kind::TenantBucket;
-    let succeeded = has_successor(object, pass);
-    if !guest_identity && (succeeded || pass.annotation(ORPHANED).is_some()) {
+    let Some(name) = object.claimed_name() else { return Ok(()) };
+    let successor = successor(object, pass, name);
+    let orphaned = !guest_identity && finalizer::is_orphaned(pass).await?;
+    if orphaned || (successor.is_some() && !guest_identity) {
+        if let Some(successor) = successor.filter(|_| !orphaned && object.ownership().is_some()) {
+            object.hand_over(pass, &successor).await?;
+        }
         // A guest's bucket keeps its data then, but not what its grant must be able to end.
         let untended = object.placement().guest().is_some() && object.ownership().is_some();
         return if untended { object.release(pass).await } else { Ok(()) };
@@ -145,24 +166,32 @@ async fn clean_up<K: Content>(object: &K, pass: &mut Pass) -> Result<()> {
             Some(namespace) => grant::find(pass, &tenant, namespace).await?,
             None => None,
         };
-        if object.deletes(object.ownership(), granted.as_ref()) && (!succeeded || object.ownership().is_some()) {
+        if object.deletes(object.ownership(), granted.as_ref()) && (successor.is_none() || object.ownership().is_some())
+        {
             pass.confirm_current().await?;
             let mut site = caught(Site::open(pass, object, tenant, granted))?.map_err(|outage| {
                 let way_out = if guest_identity { "" } else { "; deletionPolicy Retain lets go at once" };
                 Reason::Deleting.because(format!("the cleanup waits, since {outage}{way_out}"))
             })?;
-            object.clean_up(&mut site).await?;
-            confirm_removal(site.pass, &site.host, Reason::Deleting)?;
+            let mark = Mark::read(&site.client(), K::KIND, &site.name).await?;
+            let ownership = mark::ownership_at_deletion(object.ownership(), mark.as_ref(), site.pass.key());
+            if let Some(ownership) = ownership.filter(|it| object.deletes(Some(*it), site.grant.as_ref())) {
+                object.clean_up(&mut site, ownership).await?;
+                site.remove_mark(Reason::Deleting).await?;
+            }
         }
     }
     object.release(pass).await
 }
 
-fn has_successor<K: Content>(object: &K, pass: &mut Pass) -> bool {
-    let Some(name) = object.claimed_name() else { return true };
-    let claim = Claim { kind: K::KIND, tenant: object.tenant_key(), name };
+/// The resource that takes over `name`.
+fn successor<K: Content>(object: &K, pass: &mut Pass, name: String) -> Option<Arc<K>> {
+    let claim = Claim { kind: <K as Content>::KIND, tenant: object.tenant_key(), name };
     pass.depend_on(Topic::Claim(&claim));
-    pass.context.claims.claimants(&claim).iter().any(|other| other.resource != *pass.key() && !other.terminating)
+    let others =
+        pass.context.claims.claimants(&claim).into_iter().filter(|it| it.resource != *pass.key() && !it.terminating);
+    let next = others.min_by_key(|other| (!other.holds, !other.able, other.created, other.resource.clone()))?;
+    K::cached(&pass.context.stores, &next.resource)
 }
 
 /// Asks the server, since the answer decides whether data is destroyed.
@@ -177,9 +206,7 @@ async fn living_tenant(pass: &mut Pass, key: &Key) -> Result<Option<Arc<Tenant>>
     let tenant: Option<DynamicObject> =
         api.get_opt(&key.name).await.map_err(failed_to(format!("read Tenant {key}")))?;
     let living = tenant.filter(|tenant| tenant.metadata.deletion_timestamp.is_none()).map(decode).transpose();
-    let unreadable = |fault| {
-        Reason::Deleting
-            .because(format!("the cleanup waits, since Tenant {key} cannot be read: {fault}; correct that value"))
-    };
+    let unreadable =
+        |fault| Reason::Deleting.because(format!("the cleanup waits, since Tenant {key} cannot be read: {fault}"));
     Ok(living.map_err(unreadable)?.map(Arc::new))
 }

@@ -75,6 +75,7 @@ impl Content for TenantGroup {
         } else if live.as_ref().is_some_and(|live| !live.enabled) {
             client.enable_group(&name).await?;
             site.changed("the group's status");
+            site.removed("status", ["disabled"]);
             live = client.group(&name).await?;
         }
         let (live, mut wanted) = (live.unwrap_or_default(), rights.policies.clone());
@@ -87,6 +88,7 @@ impl Content for TenantGroup {
         if wanted != live.policies {
             client.set_policies(Principal::Group(&name), &wanted).await?;
             site.changed(difference("policies", &live.policies, &wanted));
+            site.removed("policy", live.policies.difference(&wanted));
             if rights.statements.is_empty() {
                 client.remove_policy(&generated).await?;
             }
@@ -106,7 +108,7 @@ impl Content for TenantGroup {
         super::rights::drop_lost_shares(site, &generated_policy(&site.name), &self.spec.buckets).await
     }
 
-    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+    async fn clean_up(&self, site: &mut Site<'_>, _: Ownership) -> Result<()> {
         let client = site.client();
         for member in client.group(&site.name).await?.unwrap_or_default().members {
             client.remove_member(&site.name, &member).await?;

@@ -2,10 +2,13 @@
 //! drift reports; each kind adds what is its own.
 
 mod bucket;
+mod changes;
 pub mod chores;
 mod driver;
+mod finalizer;
 mod grant;
 mod group;
+mod mark;
 mod policy;
 mod rights;
 mod site;
@@ -47,7 +50,14 @@ pub struct Declaration<'a> {
 }
 
 pub trait Content:
-    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+    Resource<DynamicType = (), Scope = NamespaceResourceScope>
+    + Clone
+    + Debug
+    + DeserializeOwned
+    + Serialize
+    + Send
+    + Sync
+    + 'static
 {
     const KIND: Kind;
     type Status: Clone + Default + PartialEq + Serialize + Send + Sync;
@@ -64,10 +74,20 @@ pub trait Content:
     /// Whether deleting the resource removes something from its Tenant.
     fn deletes(&self, ownership: Option<Ownership>, grant: Option<&Grant>) -> bool;
 
-    fn clean_up(&self, site: &mut Site) -> impl Future<Output = Result<()>> + Send;
+    fn clean_up(&self, site: &mut Site, ownership: Ownership) -> impl Future<Output = Result<()>> + Send;
 
     /// Ends what must not go on untended once the resource is gone. A Tenant that is down is not waited for.
     fn release(&self, _: &mut Pass) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Gives `successor`, which takes over the name, what would otherwise go with this resource.
+    fn hand_over(&self, _: &mut Pass, _successor: &Self) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// For a resource that is suspended or invalid: takes out of MinIO what is destroying data meanwhile.
+    fn remove_harmful(&self, _: &mut Pass) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
 
@@ -169,6 +189,6 @@ impl<K: Content> Managed for K {
 
     async fn set_aside(&self, pass: &mut Pass, _: &mut Self::Status) -> Result<()> {
         let tenant = driver::find_tenant(pass, &self.tenant_key())?;
-        driver::enforce_grant(self, pass, &tenant, true).await.map(drop)
+        driver::enforce_limits(self, pass, &tenant, true).await.map(drop)
     }
 }

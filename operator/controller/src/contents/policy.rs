@@ -82,6 +82,7 @@ impl Content for TenantPolicy {
         if !site.same_document(live.as_ref(), Some(&wanted)) {
             client.put_policy(&site.name, &wanted).await?;
             site.changed(if live.is_some() { "the document" } else { "the policy" });
+            site.removed_statements(live.as_ref(), Some(&wanted));
             site.note_echo(client.policy(&site.name).await?.as_ref(), &wanted);
         }
         mark_created(&mut status.ownership);
@@ -92,7 +93,7 @@ impl Content for TenantPolicy {
         deletes_identity(self.spec.deletion_policy, ownership, &self.placement())
     }
 
-    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+    async fn clean_up(&self, site: &mut Site<'_>, _: Ownership) -> Result<()> {
         match site.client().remove_policy(&site.name).await {
             Err(error) if error.code() == "XMinioIAMPolicyInUse" => {
                 // Declared users and groups have been woken, and are detaching it.

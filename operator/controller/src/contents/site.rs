@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tenantry_api::common::Ownership;
 use tenantry_api::policy::canonical;
 use tenantry_api::tenant::Grant;
 use tenantry_api::{Reason, Tenant};
 use tenantry_minio::Client;
 
-use super::Content;
+use super::changes::{Cause, Changes};
+use super::mark::{self, Mark};
 use super::user::keyring::Keyring;
+use super::{Content, finalizer};
 use crate::runtime::connection::{Connection, Reach};
 use crate::runtime::error::{Error, Result};
 use crate::runtime::hash::fingerprint;
 use crate::runtime::managed::Key;
-use crate::runtime::pass::{Pass, Severity};
+use crate::runtime::pass::Pass;
 use crate::runtime::topics::Topic;
 
 /// Kept in memory between passes.
@@ -30,8 +32,6 @@ pub struct Notes {
     /// The replication credentials that MinIO was last given, which it never shows.
     pub sent: Option<u64>,
     pub keyring: Option<Box<Keyring>>,
-    /// When a bucket's cleanup began to wait for a server.
-    pub waiting_since: Option<jiff::Timestamp>,
 }
 
 pub struct Site<'a> {
@@ -45,8 +45,12 @@ pub struct Site<'a> {
     pub notes: Notes,
     /// A resource that this one refers to is still queued for its first pass.
     pub early: bool,
+    /// The bucket had vanished. Its settings went with it, which is no drift.
+    pub vanished: bool,
     intent: u64,
-    changes: Vec<String>,
+    /// As it was read before the name was settled.
+    pub mark: Option<Mark>,
+    changes: Changes,
 }
 
 pub fn connect(pass: &mut Pass, tenant: &Key) -> Result<Arc<Connection>> {
@@ -72,7 +76,20 @@ impl<'a> Site<'a> {
     pub fn open(pass: &'a mut Pass, object: &impl Content, tenant: Arc<Tenant>, grant: Option<Grant>) -> Result<Self> {
         let (host, name) = (object.tenant_key(), object.claimed_name().unwrap_or_default());
         let (connection, notes) = (connect(pass, &host)?, pass.take_notes());
-        Ok(Self { pass, host, tenant, connection, grant, name, notes, early: false, intent: 0, changes: Vec::new() })
+        Ok(Self {
+            pass,
+            host,
+            tenant,
+            connection,
+            grant,
+            name,
+            notes,
+            early: false,
+            vanished: false,
+            intent: 0,
+            mark: None,
+            changes: Changes::default(),
+        })
     }
 
     pub fn client(&self) -> Client {
@@ -86,37 +103,67 @@ impl<'a> Site<'a> {
 
     /// Notes a write to MinIO.
     pub fn changed(&mut self, what: impl Into<String>) {
-        self.changes.push(what.into());
+        self.changes.set.push(what.into());
+    }
+
+    /// Notes what a write took out of MinIO, each as `<kind> <item>`.
+    pub fn removed(&mut self, kind: &str, items: impl IntoIterator<Item = impl std::fmt::Display>) {
+        self.changes.removed.extend(items.into_iter().map(|item| format!("{kind} {item}")));
+    }
+
+    /// Notes the statements of `old` that `new` lacks.
+    pub fn removed_statements(&mut self, old: Option<&Value>, new: Option<&Value>) {
+        let statements =
+            |document: Option<&Value>| document.and_then(|it| it["Statement"].as_array().cloned()).unwrap_or_default();
+        let meaning = |statement: &Value| canonical(&json!({"Statement": statement}));
+        let kept: Vec<_> = statements(new).iter().map(meaning).collect();
+        self.removed("statement", statements(old).iter().filter(|it| !kept.contains(&meaning(it))));
     }
 
     pub async fn report_changes(&mut self, held_before: bool, was_ready: bool, complete: bool) {
-        let drifted = was_ready && self.notes.intent.is_none_or(|before| before == self.intent);
+        let drifted = was_ready && !self.vanished && self.notes.intent.is_none_or(|before| before == self.intent);
         if complete {
             self.notes.intent = Some(self.intent);
         }
-        let changes = self.changes.join(", ");
-        if changes.is_empty() || !held_before {
-            return;
-        }
-        if drifted {
+        let cause = match (held_before, drifted) {
+            (false, _) => Cause::First,
+            (true, false) => Cause::Edit,
+            (true, true) => Cause::Drift,
+        };
+        if cause == Cause::Drift && !self.changes.set.is_empty() {
             self.pass.context.metrics.repaired(self.pass.kind());
-            self.pass
-                .event(Severity::Warning, "DriftRepaired", format!("MinIO differed from the spec; put back {changes}"))
-                .await;
-        } else {
-            self.pass.event(Severity::Normal, "Updated", format!("set {changes}")).await;
+        }
+        for (severity, reason, note) in self.changes.events(cause) {
+            self.pass.event(severity, reason, note).await;
         }
     }
 
-    /// Settles who made a group or policy. The intent to create is stored first, or a crash would turn it into adoption.
+    /// Settles who made a group or policy.
     pub async fn take_name<K: Content>(&mut self, object: &K, status: &mut K::Status, exists: bool) -> Result<()> {
-        let ownership = K::holding(status).ownership;
-        let first = ownership.is_none();
-        let ownership = *ownership.get_or_insert(if exists { Ownership::Adopted } else { Ownership::Creating });
-        if first {
+        let stored = K::holding(status).ownership;
+        let ownership = mark::ownership(*stored, self.mark.as_ref(), exists);
+        // A withdrawn share must find a guest's group, whatever happens to the rest of this pass.
+        if stored.replace(ownership).is_none() && self.grant.is_some() {
             self.pass.save_status(status).await?;
         }
-        self.pass.set_finalizer(object.deletes(Some(ownership), self.grant.as_ref())).await
+        finalizer::set(self.pass, object.deletes(Some(ownership), self.grant.as_ref())).await?;
+        self.keep_mark(ownership, None).await
+    }
+
+    /// Call it before creating anything, or a crash would turn the creation into an adoption.
+    pub async fn keep_mark(&mut self, ownership: Ownership, secret_name: Option<String>) -> Result<()> {
+        let (tenant, resource) = (self.host.to_string(), self.pass.key().to_string());
+        let mark = Mark { tenant, resource, adopted: ownership == Ownership::Adopted, secret_name };
+        if self.mark.as_ref() != Some(&mark) {
+            mark.write(&self.client(), self.pass.kind(), &self.name).await?;
+        }
+        Ok(())
+    }
+
+    /// Follows a removal, once MinIO can no longer undo that.
+    pub async fn remove_mark(&mut self, waiting: Reason) -> Result<()> {
+        confirm_removal(self.pass, &self.host, waiting)?;
+        Mark::remove(&self.client(), self.pass.kind(), &self.name).await
     }
 
     pub fn same_document(&self, live: Option<&Value>, wanted: Option<&Value>) -> bool {

@@ -26,6 +26,7 @@ pub struct Metrics {
     not_ready: Family<Labels<1>, Gauge>,
     restarts: Family<Labels<1>, Counter>,
     repairs: Family<Labels<1>, Counter>,
+    vanished: Counter,
     expiry: Family<[(&'static str, String); 2], Gauge>,
     unready: Mutex<HashSet<Subscriber>>,
 }
@@ -40,6 +41,7 @@ impl Metrics {
             not_ready: Family::default(),
             restarts: Family::default(),
             repairs: Family::default(),
+            vanished: Counter::default(),
             expiry: Family::default(),
             unready: Mutex::default(),
         };
@@ -53,6 +55,11 @@ impl Metrics {
             "drift_repairs",
             "Times that a change made by hand in MinIO was put back",
             all.repairs.clone(),
+        );
+        registry.register(
+            "buckets_vanished",
+            "Declared buckets that were gone, with their objects",
+            all.vanished.clone(),
         );
         registry.register(
             "certificate_expiry_timestamp_seconds",
@@ -85,6 +92,10 @@ impl Metrics {
 
     pub fn repaired(&self, kind: Kind) {
         self.repairs.get_or_create(&[("kind", kind.into())]).inc();
+    }
+
+    pub fn bucket_vanished(&self) {
+        self.vanished.inc();
     }
 
     pub fn set_certificate_expiry(&self, tenant: &Key, expiry: Option<Timestamp>) {

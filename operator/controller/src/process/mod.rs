@@ -30,6 +30,9 @@ pub struct Arguments {
     /// This operator's image, which looks at the drives of a Tenant with existingData
     #[arg(long, value_name = "IMAGE")]
     operator_image: Option<String>,
+    /// Keep the volumes of Retain Tenants through a namespace's deletion; has no effect with --watch-namespaces
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
+    protect_volumes: bool,
     /// The Lease, in the operator's namespace, that elects the one active replica
     #[arg(long, value_name = "NAME", default_value = "tenantry")]
     lease: String,
@@ -70,6 +73,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         default_image: arguments.default_tenant_image,
         own_image: arguments.operator_image,
         identity: host,
+        protect_volumes: arguments.protect_volumes,
     };
     tracing::info!(version = env!("CARGO_PKG_VERSION"), domain = settings.cluster_domain, "starting");
     let (metrics, pulse) = (Arc::new(metrics::Metrics::new()), Arc::new(pulse::Pulse::default()));

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::api::core::v1::Secret;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry};
-use kube::api::{ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, Preconditions, PropagationPolicy};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry, OwnerReference};
+use kube::api::{
+    ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PostParams, Preconditions, PropagationPolicy,
+};
 use kube::{Api, Resource};
 use serde_json::{Value, json};
 use tenantry_api::common::StringMap;
@@ -104,6 +106,17 @@ pub fn owner_mark(kind: Kind, key: &Key) -> String {
     format!("{kind}/{}", key.name)
 }
 
+pub fn owner_reference(kind: Kind, name: &str, uid: &str) -> OwnerReference {
+    OwnerReference {
+        api_version: tenantry_api::API_VERSION.into(),
+        kind: kind.to_string(),
+        name: name.into(),
+        uid: uid.into(),
+        controller: Some(true),
+        block_owner_deletion: Some(true),
+    }
+}
+
 impl Pass {
     /// Whether the operator made this object for this resource, or for an earlier one of the same name.
     pub fn made(&self, meta: &ObjectMeta) -> bool {
@@ -162,21 +175,39 @@ impl Pass {
         self.write(child, live, |_| false).await
     }
 
-    async fn write(
-        &mut self,
-        child: &Child,
-        live: Option<&ObjectMeta>,
-        displaced: fn(&str) -> bool,
-    ) -> Result<ObjectMeta> {
+    /// Creates `child` once. Its fields are not held by the operator's applies, which may so leave out immutable ones.
+    pub async fn create(&self, child: &Child) -> Result<()> {
+        let (api, action) = (self.dynamic(&child.resource), format!("create {} {}", child.resource.kind, child.name));
+        let object = serde_json::from_value(self.own_manifest(child));
+        let params = PostParams { field_manager: Some(keys::MANAGER.into()), ..Default::default() };
+        let created = async { api.create(&params, &object.map_err(kube::Error::SerdeError)?).await };
+        match created.await.map_err(failed_to(action)) {
+            Ok(_) | Err(Error::Stale) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `child` with the marks that make it this resource's.
+    fn own_manifest(&self, child: &Child) -> Value {
         let mut manifest = child
             .clone()
             .labelled(keys::MANAGED_BY, keys::MANAGER)
             .annotated(keys::OWNER, &owner_mark(self.kind(), self.key()))
             .manifest();
         if !child.outlives_owner {
-            let (kind, name, uid) = (self.kind().to_string(), &*self.key().name, self.uid());
-            manifest["metadata"]["ownerReferences"] = json!([{"apiVersion": tenantry_api::API_VERSION, "kind": kind, "name": name, "uid": uid, "controller": true, "blockOwnerDeletion": true}]);
+            manifest["metadata"]["ownerReferences"] =
+                json!([owner_reference(self.kind(), &self.key().name, self.uid())]);
         }
+        manifest
+    }
+
+    async fn write(
+        &mut self,
+        child: &Child,
+        live: Option<&ObjectMeta>,
+        displaced: fn(&str) -> bool,
+    ) -> Result<ObjectMeta> {
+        let mut manifest = self.own_manifest(child);
         let (slot, wanted) = (fingerprint(&(&child.resource.kind, &child.name)), fingerprint(&manifest));
         let stamp = |meta: &ObjectMeta| fingerprint(&(wanted, &meta.resource_version));
         if let Some(live) = live.filter(|live| self.memory.applied.get(&slot) == Some(&stamp(live))) {
@@ -217,6 +248,21 @@ impl Pass {
         let api = Api::<DynamicObject>::namespaced_with(client, namespace, &ApiResource::erase::<K>(&()));
         let written = api.patch_metadata(name(meta), &patch_params(), &patch).await;
         Ok(written.map_err(failed_to(format!("annotate {} {}", K::kind(&()), name(meta))))?.metadata)
+    }
+
+    /// Gives a child to `owner`, a resource of this kind, as it was read.
+    pub async fn transfer<K: Resource<DynamicType = ()>>(&self, child: &ObjectMeta, owner: &ObjectMeta) -> Result<()> {
+        let patch = Patch::Merge(json!({"metadata": {
+            "resourceVersion": child.resource_version,
+            "annotations": {keys::OWNER: owner_mark(self.kind(), &self.key().beside(name(owner)))},
+            "ownerReferences": [owner_reference(self.kind(), name(owner), owner.uid.as_deref().unwrap_or_default())],
+        }}));
+        let written =
+            self.dynamic(&ApiResource::erase::<K>(&())).patch_metadata(name(child), &patch_params(), &patch).await;
+        unless_gone(written)
+            .map_err(failed_to(format!("hand over {} {}", K::kind(&()), name(child))))?
+            .ok_or(Error::Stale)
+            .map(drop)
     }
 
     /// Deletes exactly the object that was read, never a later one of the same name.

@@ -27,10 +27,10 @@ pub struct Claimant {
     pub terminating: bool,
 }
 
-/// The holder keeps a name; without one, the oldest that is able and not terminating gets it.
-fn winner(claimants: &[Claimant]) -> Option<&Claimant> {
+/// The holder keeps a name. Without one, of those that are able and not terminating, `marked` gets it, else the oldest.
+fn winner<'a>(claimants: &'a [Claimant], marked: Option<&Key>) -> Option<&'a Claimant> {
     let running = claimants.iter().filter(|each| each.holds || (each.able && !each.terminating));
-    running.min_by_key(|each| (!each.holds, each.created, &each.resource))
+    running.min_by_key(|each| (!each.holds, Some(&each.resource) != marked, each.created, &each.resource))
 }
 
 #[derive(Default)]
@@ -67,11 +67,11 @@ impl Claims {
     }
 
     /// Gives `resource` the name, or says which resource has it. `None` means that the index has not seen it yet.
-    pub fn elect(&self, claim: &Claim, resource: &Key) -> Option<Result<(), Key>> {
+    pub fn elect(&self, claim: &Claim, resource: &Key, marked: Option<&Key>) -> Option<Result<(), Key>> {
         let mut index = self.index.lock();
         let claimants = index.get_mut(&claim.tenant)?.get_mut(&(claim.kind, claim.name.clone()))?;
         let position = claimants.iter().position(|each| each.resource == *resource)?;
-        let winner = winner(claimants)?.resource.clone();
+        let winner = winner(claimants, marked)?.resource.clone();
         claimants[position].holds = winner == *resource;
         Some(if winner == *resource { Ok(()) } else { Err(winner) })
     }
@@ -141,20 +141,22 @@ mod tests {
             (Claimant { able: false, ..old }, new, "new"),
         ];
         for (a, b, expected) in cases {
-            assert_eq!(&*winner(&[a, b]).unwrap().resource.name, expected);
+            assert_eq!(&*winner(&[a, b], None).unwrap().resource.name, expected);
         }
+        let restored = [claimant("old", 1), claimant("new", 2)];
+        assert_eq!(winner(&restored, Some(&restored[1].resource)), Some(&restored[1]));
     }
 
     #[test]
     fn an_election_holds_until_its_status_arrives() {
         let (claims, first, rival) = (Claims::default(), claimant("z", 1), claimant("a", 1));
         claims.update(None, Some(first.clone()));
-        assert_eq!(claims.elect(&first.claim, &first.resource), Some(Ok(())));
+        assert_eq!(claims.elect(&first.claim, &first.resource, None), Some(Ok(())));
         claims.update(Some(&first), Some(first.clone()));
         claims.update(None, Some(rival.clone()));
-        assert_eq!(claims.elect(&rival.claim, &rival.resource), Some(Err(first.resource.clone())));
+        assert_eq!(claims.elect(&rival.claim, &rival.resource, None), Some(Err(first.resource.clone())));
         claims.update(Some(&first), None);
-        assert_eq!(claims.elect(&rival.claim, &rival.resource), Some(Ok(())));
+        assert_eq!(claims.elect(&rival.claim, &rival.resource, None), Some(Ok(())));
         claims.update(Some(&rival), None);
         assert!(claims.index.lock().is_empty());
     }

@@ -29,8 +29,8 @@ pub struct Connection {
     pub key: HashKey,
     /// When the servers will have found each other's drives again after their last start or stop.
     pub steady_at: Option<jiff::Timestamp>,
-    /// One of several servers is not ready, so its drives miss what is deleted now.
-    pub lacks_server: bool,
+    /// A server or a drive is offline, and misses what is deleted now.
+    pub lacks_drive: bool,
 }
 
 impl Connection {

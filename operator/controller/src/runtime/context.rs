@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use k8s_openapi::api::core::v1::PersistentVolume;
 use kube::runtime::reflector::Store;
 use parking_lot::Mutex;
 use tenantry_api::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
@@ -15,7 +16,7 @@ use super::pass::Memory;
 use super::topics::{Subscriber, Topics};
 use crate::process::metrics::Metrics;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Empty means all.
     pub namespaces: Vec<String>,
@@ -24,12 +25,17 @@ pub struct Settings {
     /// The operator's own image, which helper pods run to look at drives.
     pub own_image: Option<String>,
     pub identity: String,
+    pub protect_volumes: bool,
 }
 
 impl Settings {
     /// Whether the operator may read cluster-scoped kinds.
     pub fn is_cluster_wide(&self) -> bool {
         self.namespaces.is_empty()
+    }
+
+    pub fn protects_volumes(&self) -> bool {
+        self.protect_volumes && self.is_cluster_wide()
     }
 
     pub fn watches(&self, namespace: &str) -> bool {
@@ -43,6 +49,8 @@ pub struct Stores {
     pub users: Store<TenantUser>,
     pub groups: Store<TenantGroup>,
     pub policies: Store<TenantPolicy>,
+    /// Only the protected ones.
+    pub volumes: Store<PersistentVolume>,
 }
 
 pub struct Context {

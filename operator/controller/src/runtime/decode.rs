@@ -5,6 +5,7 @@
 
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::{Resource, ResourceExt};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::{Path, Segment};
@@ -12,6 +13,9 @@ use tenantry_api::common::StringMap;
 
 /// An annotation that exists only in the store: why the resource could not be read whole.
 pub const UNREADABLE: &str = "unreadable";
+
+/// Another such annotation: the cause is [`mark_if_pruned`].
+pub const PRUNED: &str = "pruned";
 
 /// The fields that passes rely on even in a resource that is set aside.
 #[derive(Clone, Copy, strum::IntoStaticStr, strum::EnumIter)]
@@ -47,7 +51,8 @@ pub fn decode<K: Resource + DeserializeOwned>(object: DynamicObject) -> Result<K
         match serde_path_to_error::deserialize(&body) {
             Ok(decoded) => break decoded,
             Err(error) => {
-                let first_fault = marks.entry(UNREADABLE.into()).or_insert_with(|| error.to_string());
+                let fault = || format!("{error}; correct that value, or upgrade the operator");
+                let first_fault = marks.entry(UNREADABLE.into()).or_insert_with(fault);
                 let field = leave_out(&mut body, error.path()).ok_or_else(|| first_fault.clone())?;
                 marks.insert(mark(&field), String::new());
             }
@@ -56,6 +61,30 @@ pub fn decode<K: Resource + DeserializeOwned>(object: DynamicObject) -> Result<K
     *decoded.meta_mut() = slim(object.metadata);
     decoded.annotations_mut().extend(marks);
     Ok(decoded)
+}
+
+/// How many values the spec of `object` has, defaults apart.
+pub fn count_values(object: &impl Serialize) -> usize {
+    fn count(value: &Value) -> usize {
+        1 + match value {
+            Value::Object(fields) => fields.values().map(count).sum(),
+            Value::Array(items) => items.iter().map(count).sum(),
+            _ => 0,
+        }
+    }
+    count(&json!(object)["spec"]) - 1
+}
+
+/// Sets `object` aside if its spec has shrunk with no new generation. Only older CRDs do that, as after `helm rollback`,
+/// and acting on the rest would undo the pruned setting or widen a rule. `seen` is a generation with its count.
+pub fn mark_if_pruned<K: Resource + Serialize>(object: &mut K, seen: impl IntoIterator<Item = (i64, usize)>) {
+    let same_generation = seen.into_iter().filter(|(generation, _)| Some(*generation) == object.meta().generation);
+    if same_generation.map(|(_, values)| values).max().is_some_and(|values| count_values(object) < values) {
+        let fault = "its spec has lost a field with no edit, so the CRDs or the operator are older than the manifest; \
+            nothing is changed until you upgrade them and apply the manifest again, or edit the spec";
+        object.annotations_mut().entry(UNREADABLE.into()).or_insert_with(|| fault.into());
+        object.annotations_mut().insert(PRUNED.into(), String::new());
+    }
 }
 
 /// Takes out a whole field of spec or status. A part of one, such as a grant's limit, could be what restricts the rest.
@@ -67,7 +96,8 @@ fn leave_out(body: &mut Value, path: &Path) -> Option<String> {
     let name = keys.next()?;
     let section = body.get_mut(name)?.as_object_mut()?;
     // Serde gives no path into the flattened part of status.
-    let field = keys.next().unwrap_or("conditions");
+    let miscounted = section.get("observedValues").is_some_and(|count| !count.is_u64());
+    let field = keys.next().unwrap_or(if miscounted { "observedValues" } else { "conditions" });
     match section.get_mut(field)? {
         Value::Array(items) if !items.is_empty() => items.clear(),
         _ => drop(section.remove(field)),
@@ -127,6 +157,24 @@ mod tests {
         let spec = "{pools: [], selfService: [{namespaces: [a], limits: {users: many}}]}";
         let tenant: Tenant = read(&format!("{{metadata: {{name: t}}, spec: {spec}}}")).unwrap();
         assert_eq!(tenant.spec.self_service.len(), 0);
+    }
+
+    #[test]
+    fn only_a_spec_that_shrinks_within_a_generation_counts_as_pruned() {
+        let bucket = |generation: i64, rule: &str| -> TenantBucket {
+            let spec = format!("{{tenantRef: {{name: t}}, lifecycle: [{{id: a, {rule}}}]}}");
+            read(&format!("{{metadata: {{generation: {generation}}}, spec: {spec}}}")).unwrap()
+        };
+        let seen = (1, count_values(&bucket(1, "expireAfterDays: 1, prefix: tmp/")));
+        let cases = [
+            (bucket(1, "expireAfterDays: 1"), true),
+            (bucket(2, "expireAfterDays: 1"), false),
+            (bucket(1, "expireAfterDays: 1, prefix: tmp/, expireDeleteMarkers: false"), false),
+        ];
+        for (mut bucket, pruned) in cases {
+            mark_if_pruned(&mut bucket, [seen]);
+            assert_eq!(bucket.annotations().contains_key(UNREADABLE), pruned, "{:?}", bucket.spec);
+        }
     }
 
     #[test]

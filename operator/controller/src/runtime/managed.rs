@@ -42,6 +42,12 @@ impl Key {
         Self::new(meta.namespace.as_deref().unwrap_or_default(), meta.name.as_deref().unwrap_or_default())
     }
 
+    /// From `<namespace>/<name>`.
+    pub fn parse(text: &str) -> Self {
+        let (namespace, name) = text.split_once('/').unwrap_or_default();
+        Self::new(namespace, name)
+    }
+
     /// Another name in the same namespace.
     pub fn beside(&self, name: &str) -> Self {
         Self { namespace: self.namespace.clone(), name: name.into() }
@@ -56,7 +62,14 @@ impl fmt::Display for Key {
 
 /// One of the five kinds.
 pub trait Managed:
-    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+    Resource<DynamicType = (), Scope = NamespaceResourceScope>
+    + Clone
+    + Debug
+    + DeserializeOwned
+    + Serialize
+    + Send
+    + Sync
+    + 'static
 {
     const KIND: Kind;
     type Status: Clone + Default + PartialEq + Serialize + Send + Sync;

@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, select_all};
+use kube::runtime::reflector::store::Writer;
 use strum::IntoEnumIterator;
 use tenantry_api::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
 
@@ -44,12 +45,14 @@ pub async fn run(client: kube::Client, settings: Settings, metrics: Arc<Metrics>
     let (tenants, buckets) = (Cache::<Tenant>::new(), Cache::<TenantBucket>::new());
     let (users, groups, policies) =
         (Cache::<TenantUser>::new(), Cache::<TenantGroup>::new(), Cache::<TenantPolicy>::new());
+    let volumes = Writer::default();
     let stores = Stores {
         tenants: tenants.reader(),
         buckets: buckets.reader(),
         users: users.reader(),
         groups: groups.reader(),
         policies: policies.reader(),
+        volumes: volumes.as_reader(),
     };
     let context = Arc::new(Context::new(client, settings, stores, topics, metrics));
     // A pass must not take a resource that is merely not listed yet for absent.
@@ -63,6 +66,7 @@ pub async fn run(client: kube::Client, settings: Settings, metrics: Arc<Metrics>
     tracing::info!("reconciling");
     select_all([
         watch::dependencies(&context).boxed(),
+        crate::volumes::run(&context, volumes).boxed(),
         queue::<Tenant>(&context, tenant_inbox),
         queue::<TenantBucket>(&context, bucket_inbox),
         queue::<TenantUser>(&context, user_inbox),

@@ -33,6 +33,8 @@ pub struct Memory {
     pub superseded: Vec<String>,
     /// For each child, the hash of what was applied together with the version that it got.
     pub applied: BTreeMap<u64, u64>,
+    /// The dependent that shows `--cascade=orphan` is known to exist.
+    pub has_dependent: bool,
     /// The kind's own notes.
     notes: Option<Box<dyn Any + Send + Sync>>,
 }

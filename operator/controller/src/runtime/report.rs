@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tenantry_api::common::Progress;
-use tenantry_api::condition::{self, AVAILABLE, Conditions, READY};
+use tenantry_api::condition::{self, Conditions, READY, RECONCILING, STALLED};
 use tenantry_api::reason::State;
 use tenantry_api::{Problem, Reason};
 
 use super::context::Context;
-use super::decode::UNREADABLE;
+use super::decode::{PRUNED, UNREADABLE, count_values};
 use super::error::{Error, Result, caught};
 use super::managed::{Key, Kind, Managed};
 use super::pass::{Pass, Severity};
@@ -104,6 +104,10 @@ async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
         return Ok(outcome.reason);
     }
     summarize(K::progress(&mut status), &outcome, pass);
+    let uncounted = before.observed_generation != generation || before.observed_values.is_none();
+    if uncounted && pass.annotation(PRUNED).is_none() {
+        K::progress(&mut status).observed_values = Some(count_values(object));
+    }
     match unreadable {
         Some(_) if *K::progress(&mut status) == before => {}
         Some(_) => pass.save_progress(K::progress(&mut status)).await?,
@@ -130,21 +134,21 @@ fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
     let conditions = Conditions { previous: &progress.conditions, generation, now: pass.now };
     let mut all =
         if outcome.reason == Reason::Suspended { conditions.suspended() } else { conditions.summary(outcome) };
-    all.extend(condition::find(&progress.conditions, AVAILABLE).cloned());
+    let is_summary = |kind: &str| [READY, RECONCILING, STALLED].contains(&kind);
+    all.extend(progress.conditions.iter().filter(|each| !is_summary(&each.type_)).cloned());
     // Stored times have whole seconds, and must compare equal to these.
     for each in &mut all {
         let time = &mut each.last_transition_time.0;
         *time = jiff::Timestamp::from_second(time.as_second()).unwrap_or(*time);
     }
-    *progress = Progress { observed_generation: generation, conditions: all };
+    (progress.observed_generation, progress.conditions) = (generation, all);
 }
 
 /// What a pass does in place of its work, for a resource that the store has only in part.
 async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, status: &mut K::Status, fault: &str) -> Result<Problem> {
     let failed_call =
         caught(object.set_aside(pass, status).await)?.err().filter(|problem| is_failed_call(problem.reason));
-    let message =
-        format!("the operator cannot read this resource: {fault}; correct that value, or upgrade the operator");
+    let message = format!("the operator cannot read this resource: {fault}");
     Ok(failed_call.unwrap_or_else(|| Reason::InvalidSpec.because(message)))
 }
 

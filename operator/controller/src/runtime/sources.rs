@@ -95,6 +95,10 @@ impl Pass {
     /// A Role in a namespace can grant this read, so it works without cluster-wide rights too.
     pub async fn namespace(&mut self, name: &str) -> Result<ObjectMeta> {
         self.depend_on(Topic::Namespace(name));
+        self.read_namespace(name).await
+    }
+
+    pub async fn read_namespace(&self, name: &str) -> Result<ObjectMeta> {
         let namespace = Api::<Namespace>::all(self.context.client.clone()).get_metadata(name).await;
         Ok(namespace.map_err(failed_to(format!("read Namespace {name}")))?.metadata)
     }

@@ -44,8 +44,7 @@ async fn a_tenant_has_eight_passes_at_once_and_a_refused_status_is_counted() {
     let buckets = (0..20).map(|number| bucket(&format!("bucket-{number}"), "busy")).chain([bucket("alone", "other")]);
     let (writes, metrics, (open, opened)) =
         (Arc::<Mutex<Vec<_>>>::default(), Arc::new(Metrics::new()), watch::channel(false));
-    let (cluster_domain, default_image, identity) = Default::default();
-    let settings = Settings { namespaces: Vec::new(), cluster_domain, default_image, own_image: None, identity };
+    let settings = Settings::default();
     let client = api_server(buckets.collect(), writes.clone(), opened);
     let checks = async {
         let count = |name| writes.lock().unwrap().iter().filter(|path| path.contains(name)).count();

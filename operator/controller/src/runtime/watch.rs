@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 use tenantry_api::keys;
 
 use super::context::Context;
-use super::decode::decode;
+use super::decode::{PRUNED, count_values, decode, mark_if_pruned};
 use super::managed::{Key, Managed};
 use super::topics::Topic;
 
@@ -109,17 +109,19 @@ impl<K: Managed> Cache<K> {
         let old = K::cached(&context.stores, &key);
         if let Some(new) = &mut new {
             remember_orphaning(old.as_deref(), new);
+            notice_pruning(old.as_deref(), new);
         }
         let (before, after) = (old.as_deref().and_then(K::claimant), new.as_ref().and_then(K::claimant));
         let edited = old.as_deref().map(intent) != new.as_ref().map(intent);
         let gone = old.as_ref().is_some_and(|old| old.meta().uid != new.as_ref().and_then(ResourceExt::uid));
         let settled = old.as_deref().map(K::is_usable) != new.as_ref().map(K::is_usable);
-        context.claims.update(before.as_ref(), after.clone());
+        // The store first, so that whoever finds a claimant finds its resource.
         match (new, old) {
             (Some(new), _) => self.0.lock().apply_watcher_event(&Event::Apply(new)),
             (None, Some(old)) => self.0.lock().apply_watcher_event(&Event::Delete(Arc::unwrap_or_clone(old))),
             (None, None) => {}
         }
+        context.claims.update(before.as_ref(), after.clone());
         if gone {
             context.forget(&(K::KIND, key.clone()));
         }
@@ -138,7 +140,7 @@ impl<K: Managed> Cache<K> {
 fn read<K: Managed>(object: DynamicObject) -> Option<K> {
     let key = Key::of(&object);
     let report = |fault: &String| {
-        tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}; correct that value");
+        tracing::error!(kind = %K::KIND, resource = %key, "cannot read it: {fault}");
     };
     decode(object).inspect_err(report).ok()
 }
@@ -152,6 +154,22 @@ fn remember_orphaning<K: Resource>(old: Option<&K>, new: &mut K) {
     if known || new.finalizers().iter().any(|finalizer| finalizer == "orphan") {
         new.annotations_mut().insert(ORPHANED.into(), String::new());
     }
+}
+
+/// Asks the last version in the store too, since the oldest CRDs also prune the count from status.
+fn notice_pruning<K: Managed>(old: Option<&K>, new: &mut K) {
+    let count_in_status = |object: &K| {
+        let mut status = object.stored_status()?.clone();
+        let progress = K::progress(&mut status);
+        Some((progress.observed_generation, progress.observed_values?))
+    };
+    let old = old.filter(|old| old.uid() == new.uid() && old.meta().generation == new.meta().generation);
+    let in_store = old.and_then(|old| {
+        let still_pruned = old.annotations().contains_key(PRUNED);
+        Some((old.meta().generation?, count_values(old) + usize::from(still_pruned)))
+    });
+    let seen = count_in_status(new).into_iter().chain(in_store);
+    mark_if_pruned(new, seen);
 }
 
 /// What a user can change about an object. Our own writes of status and finalizers leave it alone.
@@ -210,7 +228,7 @@ where
     }
 }
 
-fn touched<K>(event: Event<K>) -> Option<K> {
+pub fn touched<K>(event: Event<K>) -> Option<K> {
     match event {
         Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) => Some(object),
         Event::Init | Event::InitDone => None,
@@ -225,7 +243,7 @@ fn scopes(context: &Context) -> Vec<Option<String>> {
     }
 }
 
-fn events<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Event<K>>
+pub fn events<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Event<K>>
 where
     K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
 {
@@ -280,9 +298,9 @@ mod tests {
             users: Cache::new().reader(),
             groups: Cache::new().reader(),
             policies: Cache::new().reader(),
+            volumes: Writer::default().as_reader(),
         };
-        let (namespaces, cluster_domain, default_image, own_image, identity) = Default::default();
-        let settings = Settings { namespaces, cluster_domain, default_image, own_image, identity };
+        let settings = Settings::default();
         let client = kube::Client::new(axum::Router::new(), "n");
         let context = Arc::new(Context::new(client, settings, stores, topics, Arc::new(Metrics::new())));
         let listed = |name: &str, deleted: Option<&str>| {

@@ -26,6 +26,10 @@ impl Work<'_> {
         if current.inputs.generated_root {
             self.keep_root_secret(current).await?;
         }
+        if let Some(key) = self.state.bound_kms_key() {
+            let kept = self.apply_secret(&secrets::kms(key, &self.names, self.pass.uid())).await;
+            self.tolerate(kept)?;
+        }
         for service in network::services(spec, &self.names) {
             let applied = self.apply_service(&service).await;
             if applied.is_ok() && service.name == self.names.tenant && self.state.service_port != spec.service.port {

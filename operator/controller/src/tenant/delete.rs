@@ -47,6 +47,7 @@ async fn remove(pass: &Pass, observed: &Observed) -> Result<Option<String>> {
     let helpers = observed.helpers.iter().map(|pod| &pod.metadata).filter(|pod| is_owned_by(pod, uid));
     // The policy may have just been changed to Retain.
     pass.confirm_current().await?;
+    super::protect::unprotect(pass, observed).await?;
     try_join_all(sets.iter().map(|set| pass.delete::<StatefulSet>(set))).await?;
     try_join_all(servers.chain(helpers).map(|pod| pass.delete::<Pod>(pod))).await?;
     try_join_all(claims.iter().map(|claim| pass.delete::<PersistentVolumeClaim>(claim))).await?;

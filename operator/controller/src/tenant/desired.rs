@@ -1,12 +1,14 @@
 //! Resolves the spec and its Secrets into the next revision, and makes that the current one once the gates open.
 
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
-use tenantry_api::{Reason, keys};
+use tenantry_api::{Problem, Reason, keys};
 use tenantry_minio::Credentials;
 
-use super::environment::{self, Environment};
-use super::manifests::secrets::AUTHORITY_KEY;
+use super::environment::{self, Environment, KMS_KEY};
+use super::manifests::secrets::{AUTHORITY_KEY, RETAINED_KMS};
+use super::observe::named;
 use super::revision::{Inputs, Revision};
+use super::state::decode_stored;
 use super::tls::authority::Authority;
 use super::tls::{self, Material};
 use super::{Work, guard};
@@ -22,7 +24,6 @@ impl Work<'_> {
         let tls = self.resolve_tls(spec).await?;
         self.state.reload_certificates(&tls, &self.names);
         let (environment, generated_root) = self.resolve_environment(spec).await?;
-        guard::kms(&environment, self.state.binding_data())?;
         let settings = &self.pass.context.settings;
         let image = spec.image.as_deref().or(self.state.image_that_ran()).unwrap_or(&settings.default_image).to_owned();
         let cluster_domain = settings.cluster_domain.clone();
@@ -63,9 +64,12 @@ impl Work<'_> {
         if self.state.authority.is_none() {
             let retained = self.pass.secret(&self.names.child("ca")).await?;
             retained.iter().try_for_each(|secret| self.pass.check_ownership("Secret", &secret.metadata))?;
-            let retained = retained.and_then(|secret| serde_json::from_str(secret_text(&secret, AUTHORITY_KEY)?).ok());
             self.state.authority = Some(match retained {
-                Some(authority) => authority,
+                Some(secret) => {
+                    let text = secret_text(&secret, AUTHORITY_KEY).unwrap_or_default();
+                    let consequence = "which gives a new CA that clients must learn";
+                    decode_stored(text, AUTHORITY_KEY, &self.names.child("ca"), consequence)?
+                }
                 None => Authority::new(&self.names.tenant, request.as_deref(), now)?,
             });
         }
@@ -84,7 +88,11 @@ impl Work<'_> {
 
     /// Also says whether the root credentials are the generated ones.
     async fn resolve_environment(&mut self, spec: &TenantSpec) -> Result<(Environment, bool)> {
-        let mut environment = Environment::resolve(spec, &self.pass.sources(environment::sources(spec)).await?)?;
+        let sources = self.pass.sources(environment::sources(spec)).await?;
+        let kms_source = spec.kms.as_ref().map(|kms| Source::Secret(kms.secret_key_ref.name.clone()));
+        kms_source.iter().try_for_each(|it| sources.all(it).map(drop)).map_err(|it| self.offer_retained_key(it))?;
+        let mut environment = Environment::resolve(spec, &sources)?;
+        guard::kms(&environment, self.state.binding_data()).map_err(|problem| self.offer_retained_key(problem))?;
         let generated = !environment.names_root();
         if generated {
             let source = Source::Secret(self.names.child("root"));
@@ -94,6 +102,16 @@ impl Work<'_> {
         }
         environment.root()?;
         Ok((environment, generated))
+    }
+
+    fn offer_retained_key(&self, problem: Problem) -> Problem {
+        let name = self.names.child(RETAINED_KMS);
+        if named(&self.observed.secrets, &name).is_none() {
+            return problem;
+        }
+        problem
+            .reason
+            .because(format!("{problem}, or set kms.secretKeyRef to the kept copy: {{name: {name}, key: {KMS_KEY}}}"))
     }
 
     async fn generated_root(&mut self, source: &Source) -> Result<Credentials> {

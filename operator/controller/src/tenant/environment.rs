@@ -214,10 +214,14 @@ impl Environment {
         self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Whether any source gives this variable, even an empty one.
+    pub fn has(&self, name: &str) -> bool {
+        self.values.contains_key(name) || self.per_pod.iter().any(|variable| variable.name == name)
+    }
+
     /// Whether any source gives root credentials, or half of them.
     pub fn names_root(&self) -> bool {
-        let mut names = self.values.keys().chain(self.per_pod.iter().map(|variable| &variable.name));
-        names.any(|name| name == ROOT_USER || name == ROOT_PASSWORD)
+        self.has(ROOT_USER) || self.has(ROOT_PASSWORD)
     }
 
     pub fn root(&self) -> Result<Credentials, Problem> {

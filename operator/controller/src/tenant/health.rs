@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use tenantry_api::Problem;
+use tenantry_api::{Problem, keys};
 use tenantry_minio::{Client, ServerInfo};
 
-use super::Work;
+use super::{Work, deployment};
 use futures::future::join_all;
 
 use super::names::{drive_count, is_distributed};
@@ -113,6 +113,16 @@ impl Work<'_> {
         if !info.is_online() || !can_write {
             return Err("the servers cannot write yet".into());
         }
+        // Contents would be made again on the blank drives, empty, and applications would write beside the loss.
+        if let Some(replacement) = deployment::replacement(self.state.data.as_ref(), &info, &current.inputs.spec.pools)
+        {
+            let answer = self.pass.annotation(keys::ACCEPT_DEPLOYMENT);
+            if let Err(refusal) = replacement.check(&self.tenant.spec, answer, self.state.accepted_new) {
+                self.problems.push(refusal);
+                return Err(replacement.description);
+            }
+        }
+        let lacks_drive = remembered || info.online_drives().count() < drive_count(&current.inputs.spec.pools) as usize;
         self.notes.info = Some((peers, info.clone()));
         address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
         let (client, mut target_arns) = (self.client_for(&address)?, info.target_arns);
@@ -128,7 +138,7 @@ impl Work<'_> {
             target_arns,
             key: self.state.key.clone(),
             steady_at,
-            lacks_server: !all_ready,
+            lacks_drive: !all_ready || lacks_drive,
         })
     }
 

@@ -9,7 +9,9 @@
 //! ```
 
 mod children;
+mod defaults;
 mod delete;
+mod deployment;
 mod desired;
 mod drain;
 pub mod drives;
@@ -24,8 +26,10 @@ mod manifests;
 mod monitoring;
 mod names;
 mod observe;
+mod protect;
 mod quota;
-mod record;
+mod rebind;
+pub mod record;
 mod restart;
 mod revision;
 mod rollout;
@@ -45,6 +49,7 @@ use std::time::Instant;
 use kube::api::ObjectMeta;
 use kube::runtime::reflector::Store;
 use tenantry_api::common::{DeletionPolicy, Progress};
+use tenantry_api::condition::VOLUMES_PROTECTED;
 use tenantry_api::tenant::{TenantSpec, TenantStatus};
 use tenantry_api::{Problem, Reason, Tenant, condition, validate};
 use tenantry_minio::{Client, Drain};
@@ -82,6 +87,8 @@ struct Notes {
     whole_containers: WholeContainers,
     /// The StatefulSets whose pods the quota has refused.
     refused_sets: BTreeSet<String>,
+    /// The hash of the copy of the KMS key as it was applied, with the version that it got.
+    key_copy: Option<u64>,
 }
 
 /// One pass over one Tenant.
@@ -151,8 +158,9 @@ impl<'a> Work<'a> {
             let observed = Observed::read(pass, &names, &tenant.spec.pools).await?;
             let secret = pass.secret(&names.child("state")).await?;
             secret.iter().try_for_each(|secret| pass.check_ownership("Secret", &secret.metadata))?;
-            let stored = secret.as_ref().and_then(|secret| secret_text(secret, state::KEY)).map(State::decode);
-            let state = match stored.transpose()?.flatten().or_else(|| notes.state.clone()) {
+            let text = secret.as_ref().map(|secret| secret_text(secret, state::KEY).unwrap_or_default());
+            let stored = text.map(|text| State::decode(text, &names.child("state"))).transpose()?;
+            let state = match stored.or_else(|| notes.state.clone()) {
                 Some(state) => state,
                 None => State::new(HashKey::generate()?),
             };
@@ -163,6 +171,7 @@ impl<'a> Work<'a> {
         let records = observed.claims.values().filter_map(|claim| claim.record());
         let ours = records.filter(|record| record.tenant == names.tenant && !record.retired);
         state.learn(ours.filter_map(|record| record.data.as_ref()));
+        state.forget_unproven_kms();
         // A state that came from a backup says nothing about the drives that came with it.
         let restored = state_secret.as_ref().is_some_and(|secret| !is_owned_by(secret, pass.uid()));
         if restored && tenant.spec.existing_data.is_some() && observed.stateful_sets.is_empty() {
@@ -192,6 +201,12 @@ impl<'a> Work<'a> {
             let done = chores::run_left(self.pass, state).await;
             self.tolerate(done)?;
         }
+        if !self.tenant.spec.suspend && self.pass.annotation(UNREADABLE).is_none() {
+            let protection = self.protect_volumes().await;
+            let failure = protection.as_ref().err().map(|_| Reason::Unprotected.because("see the Ready condition"));
+            let protection = self.tolerate(protection)?.flatten().or(failure);
+            self.set_condition(status, VOLUMES_PROTECTED, protection.map(|why| (why.reason == Reason::Protected, why)));
+        }
         let last = caught(self.act().await)?.unwrap_or_else(|problem| problem);
         let outcome = condition::worst(self.problems.drain(..).chain([last.clone()])).unwrap_or(last);
         self.report(status, &outcome);
@@ -208,6 +223,7 @@ impl<'a> Work<'a> {
         self.judge_current().await;
         let forgotten = self.forget_unformatted_pools().await;
         self.tolerate(forgotten)?;
+        self.rebind_volumes().await?;
         let spec = self.accepted_spec()?;
         let advanced = caught(self.advance(&spec).await)?;
         let up_to_date = advanced == Ok(true);

@@ -2,6 +2,7 @@
 
 use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
+use tenantry_api::common::StringMap;
 use tenantry_api::tenant::{Pool, TenantSpec};
 use tenantry_api::{Problem, Reason};
 
@@ -40,6 +41,9 @@ pub struct Data {
     pub pools: Vec<PoolLayout>,
     #[serde(rename = "deploymentID", skip_serializing_if = "Option::is_none")]
     pub deployment_id: Option<String>,
+    /// By pool. A later pool that is formatted anew joins the same deployment, so only these tell.
+    #[serde(rename = "poolIDs", skip_serializing_if = "StringMap::is_empty")]
+    pub pool_ids: StringMap,
     /// The image that last ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
@@ -77,6 +81,7 @@ impl Data {
     pub fn set_layout(&mut self, spec: &TenantSpec) {
         self.sub_path.clone_from(&spec.sub_path);
         self.pools = spec.pools.iter().map(PoolLayout::from).collect();
+        self.pool_ids.retain(|name, _| spec.pools.iter().any(|pool| pool.name == *name));
     }
 
     pub fn has_pool(&self, name: &str) -> bool {

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+use tenantry_api::common::StringMap;
 use tenantry_api::tenant::TenantSpec;
 
+use super::defaults::Defaults;
 use super::environment::Environment;
 use super::manifests::pod;
 use super::names::Names;
@@ -46,17 +49,27 @@ impl Inputs {
         names.child(&format!("config-{}", key.digest(&frozen, 10)))
     }
 
-    fn peers(&self, names: &Names, key: &HashKey) -> String {
+    fn peers(&self, defaults: &StringMap, names: &Names, key: &HashKey) -> String {
         let compared = |name: &str| name.trim_start_matches('_').starts_with("MINIO_");
-        let variables: Vec<_> = self.environment.values.iter().filter(|(name, _)| compared(name)).collect();
+        let variables: Vec<_> =
+            self.environment.values.iter().chain(defaults).filter(|(name, _)| compared(name)).collect();
         let per_pod: Vec<_> = self.environment.per_pod.iter().filter(|variable| compared(&variable.name)).collect();
         key.digest(&(&self.image, self.pool_arguments(names), variables, per_pod, &self.tls.ca, &self.tls.trusted), 16)
     }
 
-    fn render(&self, names: &Names, key: &HashKey) -> BTreeMap<String, Value> {
-        let (peers, config) = (self.peers(names, key), self.config_secret(names, key));
+    /// The defaults with which these inputs agree with the servers of `running`. Without any, all restart anyway.
+    fn defaults_beside(&self, running: Option<&Revision>, names: &Names, key: &HashKey) -> StringMap {
+        let theirs = running.and_then(|running| running.mark(running.templates.keys().next()?, PEERS));
+        let variables = |edition: Defaults| edition.variables(&self.spec, &self.environment);
+        let agreeing = Defaults::iter().map(variables).find(|it| Some(&*self.peers(it, names, key)) == theirs);
+        agreeing.unwrap_or_else(|| variables(Defaults::LATEST))
+    }
+
+    fn render(&self, running: Option<&Revision>, names: &Names, key: &HashKey) -> BTreeMap<String, Value> {
+        let defaults = self.defaults_beside(running, names, key);
+        let (peers, config) = (self.peers(&defaults, names, key), self.config_secret(names, key));
         let one = |pool| {
-            let mut template = pod::server(self, names, pool, &config);
+            let mut template = pod::server(self, &defaults, names, pool, &config);
             template["metadata"]["annotations"][PEERS] = json!(peers);
             template["metadata"]["annotations"][TEMPLATE] = json!(key.digest(&template, 16));
             template
@@ -78,9 +91,9 @@ impl Revision {
     /// A pool whose inputs come to the same as in `previous` keeps its stored template, so that a release of the
     /// operator that renders differently restarts nothing.
     pub fn new(inputs: Inputs, previous: Option<&Self>, names: &Names, key: &HashKey) -> Self {
-        let mut templates = inputs.render(names, key);
+        let mut templates = inputs.render(previous, names, key);
         if let Some(previous) = previous {
-            let as_of_today = previous.inputs.render(names, key);
+            let as_of_today = previous.inputs.render(Some(previous), names, key);
             for (pool, template) in templates.iter_mut().filter(|(pool, new)| as_of_today.get(*pool) == Some(new)) {
                 previous.templates.get(pool).inspect(|stored| template.clone_from(stored));
             }

@@ -5,6 +5,8 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tenantry_api::{Problem, Reason};
 
@@ -40,6 +42,9 @@ pub struct State {
     pub authority: Option<Authority>,
     /// The port that the S3 Service was last given, which a refused spec does not change.
     pub service_port: Option<u16>,
+    /// The servers have served since `accept-deployment: new` was set, so that value accepts no further loss.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accepted_new: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -73,18 +78,27 @@ impl State {
             drained: BTreeSet::new(),
             authority: None,
             service_port: None,
+            accepted_new: false,
         }
     }
 
-    /// `Ok(None)` if the text is damaged.
-    pub fn decode(text: &str) -> Result<Option<Self>, Problem> {
+    /// `secret` names the Secret that `text` is from.
+    pub fn decode(text: &str, secret: &str) -> Result<Self, Problem> {
         let format = serde_json::from_str::<serde_json::Value>(text).ok().and_then(|value| value["format"].as_u64());
         if format.is_some_and(|format| format > FORMAT.into()) {
             return Err(
                 Reason::UnsafeChange.because("a newer operator wrote this Tenant's state; upgrade the operator")
             );
         }
-        Ok(serde_json::from_str(text).ok())
+        let consequence = "which can restart the servers and keeps the data";
+        let state: Self = decode_stored(text, KEY, secret, consequence)?;
+        let fallback = state.probation.as_ref().and_then(|probation| probation.fallback.as_ref());
+        let mut templates = state.current.iter().chain(fallback).flat_map(|revision| &revision.templates);
+        let is_template = |json| PodTemplateSpec::deserialize(json).is_ok_and(|it| it.metadata.and(it.spec).is_some());
+        if let Some((pool, _)) = templates.find(|(_, json)| !is_template(*json)) {
+            return Err(unreadable(KEY, secret, &format!("the pod template of pool {pool}"), consequence));
+        }
+        Ok(state)
     }
 
     /// Takes the newest of the claims' records if it is ahead of this state, as after a restore.
@@ -165,6 +179,25 @@ impl State {
         self.rejected = None;
     }
 
+    /// The KMS key that the data is encrypted with, if the operator has it.
+    pub fn bound_kms_key(&self) -> Option<&str> {
+        let (environment, recorded) = (&self.current.as_ref()?.inputs.environment, self.data.as_ref()?.kms.as_ref()?);
+        environment.get(KMS_KEY).filter(|_| recorded.matches(environment))
+    }
+
+    /// Whether the drives came formatted and have yet to serve, so that the KMS key may be the wrong one.
+    pub fn is_taking_over(&self) -> bool {
+        self.probation.as_ref().is_some_and(|probation| probation.fallback.is_none())
+            && self.data.as_ref().is_some_and(|data| data.deployment_id.is_some())
+    }
+
+    /// Format 1 can hold the fingerprint of a key that was only tried on existing data, and that never opened it.
+    pub fn forget_unproven_kms(&mut self) {
+        if self.data.as_ref().is_some_and(|data| data.deployment_id.is_some() && data.image.is_none()) {
+            self.update_data(|data| data.kms = None);
+        }
+    }
+
     /// Notes that the current KMS key, if there is one, may have encrypted something.
     pub fn bind_kms(&mut self) {
         let Some(current) = &self.current else { return };
@@ -193,6 +226,26 @@ impl State {
         self.current = Some(next);
         true
     }
+}
+
+/// Names the place of a fault and never the value there, which may be secret. `consequence` is that of deleting `secret`.
+pub fn decode_stored<T: DeserializeOwned>(
+    text: &str,
+    key: &str,
+    secret: &str,
+    consequence: &str,
+) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
+        let place = if error.inner().is_data() { error.path().to_string() } else { "the JSON".into() };
+        unreadable(key, secret, &place, consequence)
+    })
+}
+
+fn unreadable(key: &str, secret: &str, place: &str, consequence: &str) -> Problem {
+    Reason::StateUnreadable.because(format!(
+        "key {key} of Secret {secret} is damaged at {place}, so nothing is changed; \
+         restore the Secret from a backup, or delete it, {consequence}"
+    ))
 }
 
 /// `good`, but with the image, the pools and any KMS key of `failed` that may have touched the data.

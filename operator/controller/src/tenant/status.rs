@@ -91,11 +91,7 @@ impl Work<'_> {
             (false, _) if outcome.reason == Reason::Hibernated => outcome.clone(),
             (false, error) => Reason::Starting.because(error.as_deref().unwrap_or("no server is ready")),
         };
-        let (conditions, generation) = (&mut status.progress.conditions, self.pass.meta.generation.unwrap_or_default());
-        let available =
-            Conditions { previous: conditions, generation, now: self.pass.now }.one(AVAILABLE, serving, &why);
-        conditions.retain(|condition| condition.type_ != AVAILABLE);
-        conditions.push(available);
+        self.set_condition(status, AVAILABLE, Some((serving, why)));
         self.pass.context.metrics.set_certificate_expiry(self.pass.key(), expiry);
         // Drives, drains, providers and other people's objects change without a watch telling us.
         use Reason::*;
@@ -105,6 +101,15 @@ impl Work<'_> {
         if waits(outcome) {
             self.pass.again_within(Duration::from_secs(2));
         }
+    }
+
+    /// Sets a condition in its place, or removes it.
+    pub(super) fn set_condition(&self, status: &mut TenantStatus, kind: &str, value: Option<(bool, Problem)>) {
+        let (conditions, generation) = (&mut status.progress.conditions, self.pass.meta.generation.unwrap_or_default());
+        let builder = Conditions { previous: conditions, generation, now: self.pass.now };
+        let new = value.map(|(holds, why)| builder.one(kind, holds, &why));
+        let place = conditions.iter().position(|condition| condition.type_ == kind);
+        conditions.splice(place.map_or(conditions.len()..conditions.len(), |place| place..place + 1), new);
     }
 
     fn drives(&self, current: &Revision) -> Count {

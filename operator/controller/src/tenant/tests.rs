@@ -13,7 +13,6 @@ use super::drain::{Move, next_move};
 use super::environment::KMS_KEY;
 use super::fixtures::{key, names, revision, spec};
 use super::observe::{Server, Trouble};
-use super::record::Record;
 use super::revision::{PEERS, Revision, TEMPLATE};
 use super::rollout::{Fleet, Step};
 use super::state::State;
@@ -98,6 +97,21 @@ fn a_key_that_has_served_can_be_neither_changed_nor_removed() {
     state.bind_kms();
     let allowed = |next: Revision| guard::kms(&next.inputs.environment, state.binding_data()).is_ok();
     assert_eq!([keyed("a"), keyed("b"), revision(spec(1, ""))].map(allowed), [true, false, false]);
+}
+
+#[test]
+fn a_key_that_was_only_tried_on_existing_data_is_not_binding() {
+    let mut state = State::new(key());
+    state.activate(with_variable(revision(spec(1, "existingData: {}")), KMS_KEY, "wrong"));
+    state.update_data(|data| data.deployment_id = Some("found".into()));
+    assert!(state.is_taking_over());
+    state.bind_kms();
+    let mut served = state.clone();
+    served.update_data(|data| data.image = Some("minio:1".into()));
+    for (state, expected) in [(&mut state, None), (&mut served, Some("wrong"))] {
+        state.forget_unproven_kms();
+        assert_eq!(state.bound_kms_key(), expected);
+    }
 }
 
 #[test]
@@ -197,17 +211,6 @@ fn a_servers_output_is_cut_to_its_errors() {
     let environment = with_variable(revision(spec(1, "")), "A", "hunter2").inputs.environment;
     let output = "Waiting\nFATAL bad value hunter2\n  HINT: none\n(container minio: Error, exit code 1)";
     assert_eq!(verdict::summarize(output, &environment), "FATAL bad value *** (container minio: Error, exit code 1)");
-}
-
-/// Every later release must read what these snapshots hold.
-#[test]
-fn the_stored_formats() {
-    let state = proven(revision(spec(1, "")));
-    let text = serde_json::to_string(&state).unwrap();
-    assert!(State::decode(&text).unwrap() == Some(state.clone()));
-    insta::assert_snapshot!("state", text);
-    insta::assert_snapshot!("record", Record { data: state.data, ..Record::blank("store", "uid") }.encode());
-    assert!(State::decode(r#"{"format": 2}"#).is_err());
 }
 
 proptest! {

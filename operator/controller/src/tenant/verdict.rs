@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::LogParams;
-use tenantry_api::Reason;
+use tenantry_api::{Reason, keys};
 use tenantry_minio::ServerInfo;
 
-use super::Work;
 use super::environment::{Environment, KMS_KEY};
 use super::observe::Server;
 use super::revision::Revision;
 use super::rollout::Fleet;
+use super::{Work, deployment};
 use crate::runtime::pass::Severity;
 
 impl Work<'_> {
@@ -22,7 +22,7 @@ impl Work<'_> {
         self.state.untouched &= fleet.count(|server| server.launched) == 0;
         // A server encrypts its IAM store as it starts, before anything can ask it.
         let launched = fleet.count(|server| server.launched && fleet.agrees(server)) > 0;
-        if launched && current.inputs.environment.get(KMS_KEY).is_some() {
+        if launched && current.inputs.environment.get(KMS_KEY).is_some() && !self.state.is_taking_over() {
             self.state.bind_kms();
         }
         let serving = self.health.info.clone().filter(|_| self.health.client.is_some());
@@ -39,18 +39,14 @@ impl Work<'_> {
     }
 
     async fn record_data(&mut self, current: &Revision, info: &ServerInfo) {
-        let recorded = self.state.data.as_ref().and_then(|data| data.deployment_id.as_ref());
-        if let Some(old) = recorded.filter(|old| **old != info.deployment_id) {
-            let message = format!("the drives now hold deployment {}, not {old}", info.deployment_id);
-            if self.tenant.spec.existing_data.is_some() {
-                let fix = "restore the old volumes, or remove existingData to accept these";
-                return self.problems.push(Reason::DataMismatch.because(format!("{message}; {fix}")));
-            }
-            self.pass.event(Severity::Warning, "DataReplaced", message).await;
+        let pools = &current.inputs.spec.pools;
+        if let Some(replacement) = deployment::replacement(self.state.data.as_ref(), info, pools) {
+            self.pass.event(Severity::Warning, "DataReplaced", replacement.description).await;
         }
+        self.state.accepted_new = self.pass.annotation(keys::ACCEPT_DEPLOYMENT) == Some(keys::ACCEPT_NEW);
         self.state.update_data(|data| {
             data.set_layout(&current.inputs.spec);
-            data.deployment_id = Some(info.deployment_id.clone());
+            deployment::record(data, info, pools);
             data.image = Some(current.inputs.image.clone());
             data.release = info.version().map(str::to_owned);
         });

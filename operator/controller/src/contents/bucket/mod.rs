@@ -1,19 +1,20 @@
 //! The TenantBucket.
 
-mod removal;
+pub mod removal;
 pub mod replication;
 mod settings;
 
 use kube::runtime::reflector::Store;
-use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, Setting, TenantBucketSpec};
+use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, MAX_LIFECYCLE_DAYS, Setting, TenantBucketSpec};
 use tenantry_api::common::Ownership;
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::validate::{self, Findings};
 use tenantry_api::{Problem, Reason, TenantBucket, condition, units};
 
 use super::chores::Chore;
-use super::site::Site;
-use super::{Content, Declaration, Holding, grant};
+use super::mark::{self, Mark};
+use super::site::{Site, connect, mark_created};
+use super::{Content, Declaration, Holding, finalizer, grant};
 use crate::runtime::context::Stores;
 use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::{Result, caught};
@@ -43,6 +44,22 @@ fn in_order(mut settings: Vec<Setting>, spec: &TenantBucketSpec) -> Vec<Setting>
         _ => 2,
     });
     settings
+}
+
+async fn report_vanished(site: &mut Site<'_>) {
+    site.pass.context.metrics.bucket_vanished();
+    site.vanished = true;
+    let note = format!(
+        "bucket {} was gone from MinIO with all its objects, and has been made again, empty; restore them from a backup",
+        site.name
+    );
+    site.pass.event(Severity::Warning, "BucketVanished", note).await;
+}
+
+/// What the operator has set. Without status, as after a restore, the spec is the best guess.
+fn managed(bucket: &TenantBucket) -> Vec<Setting> {
+    let status = bucket.status.as_ref().filter(|status| status.bucket_name.is_some());
+    status.map_or_else(|| settings::declared(&bucket.spec), |status| status.managed.clone())
 }
 
 impl Content for TenantBucket {
@@ -81,7 +98,9 @@ impl Content for TenantBucket {
             !status.replicates_to.is_empty() || spec.replication.iter().flatten().any(|rule| rule.bucket_ref.is_some());
         let declared = settings::declared(spec);
         let exposed = site.grant.is_some() && declared.iter().chain(&status.managed).any(|it| GRANTED.contains(it));
-        site.pass.set_finalizer(self.deletes(None, site.grant.as_ref()) || replicates || exposed).await?;
+        finalizer::set(site.pass, self.deletes(None, site.grant.as_ref()) || replicates || exposed).await?;
+        let ownership = mark::ownership(status.ownership, site.mark.as_ref(), exists);
+        site.keep_mark(ownership, None).await?;
         // Stored before it is acted on, or a setting that is removed meanwhile would never be undone.
         if declared.iter().any(|setting| !status.managed.contains(setting)) {
             status.managed.extend(&declared);
@@ -91,9 +110,12 @@ impl Content for TenantBucket {
         }
         if !exists {
             client.create_bucket(&site.name, spec.object_lock.is_some()).await?;
-            site.changed("the bucket, empty");
+            if status.ownership.is_some() {
+                report_vanished(site).await;
+            }
         }
-        status.ownership.get_or_insert(if exists { Ownership::Adopted } else { Ownership::Created });
+        status.ownership = Some(ownership);
+        mark_created(&mut status.ownership);
         let mut problems = Vec::new();
         for setting in in_order(status.managed.clone(), spec) {
             let result = match setting {
@@ -113,15 +135,14 @@ impl Content for TenantBucket {
         deletion_policy(self, grant) != BucketDeletionPolicy::Retain
     }
 
-    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+    async fn clean_up(&self, site: &mut Site<'_>, _: Ownership) -> Result<()> {
         let policy = deletion_policy(self, site.grant.as_ref());
         Box::pin(removal::remove(site, policy)).await
     }
 
     async fn release(&self, pass: &mut Pass) -> Result<()> {
         let name = self.claimed_name().unwrap_or_default();
-        let managed = self.status.iter().flat_map(|status| &status.managed);
-        for setting in managed.filter(|_| self.placement().guest().is_some()) {
+        for setting in managed(self).into_iter().filter(|_| self.placement().guest().is_some()) {
             let chore = match setting {
                 Setting::Policy => Chore::EndAnonymousAccess(name.clone()),
                 Setting::Notifications => Chore::StopNotifications(name.clone()),
@@ -130,6 +151,33 @@ impl Content for TenantBucket {
             chore.run_or_leave(pass, &self.tenant_key()).await?;
         }
         replication::release(self, pass).await
+    }
+
+    async fn remove_harmful(&self, pass: &mut Pass) -> Result<()> {
+        if !managed(self).contains(&Setting::Lifecycle) {
+            return Ok(());
+        }
+        let Ok(connection) = caught(connect(pass, &self.tenant_key()))? else { return Ok(()) };
+        let (client, name) = (&connection.client, self.claimed_name().unwrap_or_default());
+        let mark = Mark::read(client, Kind::TenantBucket, &name).await?;
+        if mark::ownership_at_deletion(self.ownership(), mark.as_ref(), pass.key()).is_none()
+            || !client.bucket_exists(&name).await?
+        {
+            return Ok(());
+        }
+        let mut harmful = client.lifecycle(&name).await?;
+        harmful.retain(|rule| rule.expire_days.max(rule.noncurrent_days) > Some(MAX_LIFECYCLE_DAYS));
+        if !harmful.is_empty() {
+            client.remove_lifecycle_rules(&name, &Vec::from_iter(harmful.iter().map(|rule| rule.id.clone()))).await?;
+        }
+        for rule in harmful {
+            let note = format!(
+                "removed lifecycle rule {rule} from bucket {name}: MinIO can take more than {MAX_LIFECYCLE_DAYS} days \
+                 for a date in the past, and may have deleted objects for it"
+            );
+            pass.event(Severity::Warning, "HarmfulRuleRemoved", note).await;
+        }
+        Ok(())
     }
 
     async fn confine(&self, site: &mut Site<'_>) -> Result<()> {

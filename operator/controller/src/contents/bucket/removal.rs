@@ -2,24 +2,24 @@
 
 use std::time::Duration;
 
-use jiff::SignedDuration;
 use kube::Resource;
 use tenantry_api::Reason;
 use tenantry_api::bucket::BucketDeletionPolicy;
 use tenantry_minio::{Client, Emptying};
 
+use crate::contents::chores::Chore;
 use crate::contents::site::{Site, connect};
 use crate::runtime::error::Result;
 use crate::runtime::pass::Severity;
 
-/// A server that never returns must not hold up a namespace's deletion for good.
-const SERVER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
-
 pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result<()> {
-    let lacked_server = connect(site.pass, &site.host)?.lacks_server;
+    let lacked_drive = connect(site.pass, &site.host)?.lacks_drive;
     let Some(obstacle) = try_removal(&site.client(), &site.name, policy).await? else {
-        let missed = lacked_server || connect(site.pass, &site.host)?.lacks_server;
-        return if missed { wait_for_server(site).await } else { Ok(()) };
+        // MinIO never tells a returning drive of the deletion. It keeps the data, and can bring the bucket back.
+        if lacked_drive || connect(site.pass, &site.host)?.lacks_drive {
+            Chore::RemoveRemnant(site.name.clone()).leave(site.pass, &site.host).await?;
+        }
+        return Ok(());
     };
     let namespace = site.pass.key().namespace.clone();
     if site.pass.namespace(&namespace).await?.deletion_timestamp.is_some() {
@@ -33,17 +33,11 @@ pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result
     Err(Reason::BucketNotEmpty.because(message).into())
 }
 
-/// MinIO never tells a returning server of the deletion. Its drives keep the data, and can bring the bucket back.
-async fn wait_for_server(site: &mut Site<'_>) -> Result<()> {
-    let since = *site.notes.waiting_since.get_or_insert(site.pass.now);
-    if site.pass.now.duration_since(since) < SERVER_PATIENCE {
-        site.pass.again_within(Duration::from_secs(2));
-        let message = "a server is down, so the cleanup is repeated when it is back; this waits five minutes at most";
-        return Err(Reason::Deleting.because(message).into());
-    }
-    let note = format!("bucket {} was deleted while a server was down, and may remain on its drives", site.name);
-    site.pass.event_on(site.tenant.object_ref(&()), Severity::Warning, "BucketRemnant", note).await;
-    Ok(())
+/// Deletes a bucket once more, on the drives that missed it. Their few parts make up no object, so one that does
+/// list was written since.
+pub async fn remove_remnant(client: &Client, name: &str) -> tenantry_minio::Result<()> {
+    let in_use = client.bucket_exists(name).await? && !client.is_empty(name, "").await?;
+    if in_use { Ok(()) } else { client.wipe_bucket(name).await }
 }
 
 /// Says what stands in the way, if anything does.
@@ -62,7 +56,7 @@ async fn try_removal(client: &Client, name: &str, policy: BucketDeletionPolicy) 
         if let Emptying::Locked(versions) = client.empty_bucket(name).await? {
             return Ok(Some(format!("has {versions} object versions under retention or a legal hold")));
         }
-    } else if exists && !client.bucket_is_empty(name).await? {
+    } else if exists && !client.is_empty(name, "").await? {
         return Ok(Some(NOT_EMPTY.into()));
     }
     match client.delete_empty_bucket(name).await {

@@ -18,8 +18,8 @@ use crate::runtime::connection::Connection;
 use crate::runtime::decode::{Field, lacks};
 use crate::runtime::error::Result;
 use crate::runtime::hash::{fingerprint, short_digest};
-use crate::runtime::managed::Key;
-use crate::runtime::pass::Pass;
+use crate::runtime::managed::{Key, Managed};
+use crate::runtime::pass::{Pass, Severity};
 use crate::runtime::sources::Source;
 
 const ON_BUCKET: [&str; 7] = [
@@ -108,7 +108,7 @@ pub async fn converge(bucket: &TenantBucket, site: &mut Site<'_>, status: &mut B
     let mut left = status.replicates_to.clone();
     left.retain(|tenant| !by_tenant.contains_key(tenant));
     for tenant in left {
-        let key = parse_key(&tenant);
+        let key = Key::parse(&tenant);
         if find_tenant(site.pass, &key).is_ok() {
             Chore::RemoveUser(user.clone()).run(&connect(site.pass, &key)?.client).await?;
             confirm_removal(site.pass, &key, Reason::TenantUnavailable)?;
@@ -186,7 +186,7 @@ async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Re
     };
     let blocking: BTreeSet<String> = targets.iter().filter(|it| in_the_way(it)).map(|it| it.arn.clone()).collect();
     if !blocking.is_empty() {
-        drop_targets(&client, &name, &blocking).await?;
+        note_removed(site, drop_targets(&client, &name, &blocking).await?.iter());
         targets = client.remote_targets(&name).await?;
     }
     for Destination { rule, target, key, .. } in destinations {
@@ -209,13 +209,40 @@ async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Re
         });
     }
     site.notes.sent = Some(keys);
-    if client.replication(&name).await? != rules {
+    let live = client.replication(&name).await?;
+    if live != rules {
         client.set_replication(&name, &rules).await?;
         site.changed("replication");
+        note_removed(site, live.iter().filter(|old| rules.iter().all(|new| new.id != old.id)));
+        warn_of_skipped_objects(site, &live, &rules).await?;
     }
     targets.retain(|target| rules.iter().all(|rule| rule.arn != target.arn));
     for unused in targets {
         client.remove_remote_target(&name, &unused.arn).await?;
+    }
+    Ok(())
+}
+
+fn note_removed<'a>(site: &mut Site, rules: impl Iterator<Item = &'a ReplicationRule>) {
+    site.removed(
+        "replication rule",
+        rules.map(|rule| format!("{:?} (prefix {:?}, to {})", rule.id, rule.prefix, rule.arn)),
+    );
+}
+
+async fn warn_of_skipped_objects(site: &Site<'_>, old: &[ReplicationRule], new: &[ReplicationRule]) -> Result<()> {
+    let covered = |rule: &ReplicationRule| {
+        old.iter().any(|it| it.enabled && it.arn == rule.arn && rule.prefix.starts_with(&it.prefix))
+    };
+    for rule in new.iter().filter(|rule| !rule.existing_objects && !covered(rule)) {
+        if !site.client().is_empty(&site.name, &rule.prefix).await? {
+            let note = format!(
+                "replication rule {} copies only new objects, so its destination lacks those already in bucket {}; \
+                 set existingObjects: true to copy them too",
+                rule.id, site.name
+            );
+            site.pass.event(Severity::Warning, "ExistingObjectsSkipped", note).await;
+        }
     }
     Ok(())
 }
@@ -247,40 +274,49 @@ async fn put_target(
         .into())
 }
 
-/// From an entry of `replicatesTo`.
-fn parse_key(tenant: &str) -> Key {
-    let (namespace, name) = tenant.split_once('/').unwrap_or_default();
-    Key::new(namespace, name)
-}
-
 /// Removes the rules that sign as one of the operator's users. Those to a `remote` need no tending, and go on.
 pub async fn stop_own_rules(client: &Client, bucket: &str) -> tenantry_minio::Result<()> {
     let users = client.remote_target_users(bucket).await?;
     let own = users.into_iter().filter(|(_, user)| user.starts_with(&user_prefix())).map(|(arn, _)| arn);
-    drop_targets(client, bucket, &own.collect()).await
+    drop_targets(client, bucket, &own.collect()).await.map(drop)
 }
 
-/// Removes these targets with their rules, and leaves the other rules running.
-async fn drop_targets(client: &Client, bucket: &str, arns: &BTreeSet<String>) -> tenantry_minio::Result<()> {
+/// Removes these targets with their rules, and leaves the other rules running. Returns the rules that it removed.
+async fn drop_targets(
+    client: &Client,
+    bucket: &str,
+    arns: &BTreeSet<String>,
+) -> tenantry_minio::Result<Vec<ReplicationRule>> {
     let mut rules = client.replication(bucket).await?;
-    if rules.extract_if(.., |rule| arns.contains(&rule.arn)).count() > 0 {
+    let dropped: Vec<_> = rules.extract_if(.., |rule| arns.contains(&rule.arn)).collect();
+    if !dropped.is_empty() {
         client.set_replication(bucket, &rules).await?;
     }
     for arn in arns {
         client.remove_remote_target(bucket, arn).await?;
     }
-    Ok(())
+    Ok(dropped)
 }
 
 /// Stops replicating with the operator's users, and removes them.
 pub async fn release(bucket: &TenantBucket, pass: &mut Pass) -> Result<()> {
-    let tenants = bucket.status.as_ref().map(|status| status.replicates_to.as_slice()).unwrap_or_default();
+    let tenants: Vec<Key> = match bucket.status.as_ref().filter(|status| status.bucket_name.is_some()) {
+        Some(status) => status.replicates_to.iter().map(|tenant| Key::parse(tenant)).collect(),
+        // Restored without status. A guest's spec proves nothing, since it can name what it is not granted.
+        None if bucket.placement().guest().is_none() => {
+            let references = bucket.spec.replication.iter().flatten().filter_map(|rule| rule.bucket_ref.as_ref());
+            let destinations =
+                references.filter_map(|to| TenantBucket::cached(&pass.context.stores, &pass.key().beside(&to.name)));
+            destinations.filter(|it| it.placement().guest().is_none()).map(|it| it.tenant_key()).collect()
+        }
+        None => Vec::new(),
+    };
     if !tenants.is_empty() {
         let name = bucket.claimed_name().unwrap_or_default();
         Chore::StopReplication(name).run_or_leave(pass, &bucket.tenant_key()).await?;
     }
     for tenant in tenants {
-        Chore::RemoveUser(user_name(bucket)).run_or_leave(pass, &parse_key(tenant)).await?;
+        Chore::RemoveUser(user_name(bucket)).run_or_leave(pass, &tenant).await?;
     }
     Ok(())
 }

@@ -31,8 +31,10 @@ pub async fn converge(setting: Setting, spec: &TenantBucketSpec, site: &mut Site
     let written = match setting {
         Setting::Versioning => {
             let wanted = spec.versioning == Some(Versioning::Enabled) || spec.object_lock.is_some();
-            write_if(client.versioning(name).await?.unwrap_or(false) != wanted, client.set_versioning(name, wanted))
-                .await?
+            let live = client.versioning(name).await?.unwrap_or(false);
+            write_if(live != wanted, client.set_versioning(name, wanted)).await?;
+            site.removed("versioning", (live && !wanted).then_some("Enabled"));
+            live != wanted
         }
         Setting::ObjectLock => match (client.object_lock(name).await?, &spec.object_lock) {
             (None, None) => false,
@@ -48,25 +50,41 @@ pub async fn converge(setting: Setting, spec: &TenantBucketSpec, site: &mut Site
                 let wanted = lock.default_retention.as_ref();
                 let wanted =
                     wanted.map(|it| Retention { compliance: it.mode == RetentionMode::Compliance, days: it.days });
-                write_if(live != wanted, client.set_retention(name, wanted)).await?
+                write_if(live != wanted, client.set_retention(name, wanted)).await?;
+                let mode = |it: Retention| if it.compliance { "Compliance" } else { "Governance" };
+                let old = live.filter(|_| live != wanted);
+                site.removed("default retention", old.map(|it| format!("{}, {} days", mode(it), it.days)));
+                live != wanted
             }
         },
         Setting::Quota => {
             let wanted = spec.quota.as_ref().and_then(units::bytes);
-            write_if(client.quota(name).await? != wanted, client.set_quota(name, wanted)).await?
+            let live = client.quota(name).await?;
+            write_if(live != wanted, client.set_quota(name, wanted)).await?;
+            site.removed("quota", live.filter(|_| live != wanted).map(|bytes| format!("of {bytes} bytes")));
+            live != wanted
         }
         Setting::Lifecycle => {
             let wanted: Vec<_> = spec.lifecycle.iter().flatten().map(lifecycle_rule).collect();
-            write_if(client.lifecycle(name).await? != wanted, client.set_lifecycle(name, &wanted)).await?
+            let live = client.lifecycle(name).await?;
+            write_if(live != wanted, client.set_lifecycle(name, &wanted)).await?;
+            site.removed("lifecycle rule", live.iter().filter(|rule| !wanted.contains(rule)));
+            live != wanted
         }
         Setting::Tags => {
             let wanted = spec.tags.clone().unwrap_or_default();
-            write_if(client.tags(name).await? != wanted, client.set_tags(name, &wanted)).await?
+            let live = client.tags(name).await?;
+            write_if(live != wanted, client.set_tags(name, &wanted)).await?;
+            let lost = live.iter().filter(|(key, value)| wanted.get(*key) != Some(value));
+            site.removed("tag", lost.map(|(key, value)| format!("{key}={value}")));
+            live != wanted
         }
         Setting::Policy => {
             let wanted = bucket_policy(spec, name)?;
-            let differs = !site.same_document(client.bucket_policy(name).await?.as_ref(), wanted.as_ref());
+            let live = client.bucket_policy(name).await?;
+            let differs = !site.same_document(live.as_ref(), wanted.as_ref());
             write_if(differs, client.set_bucket_policy(name, wanted.as_ref())).await?;
+            site.removed_statements(live.as_ref().filter(|_| differs), wanted.as_ref());
             if let Some(wanted) = wanted.filter(|_| differs) {
                 let stored = client.bucket_policy(name).await?;
                 site.note_echo(stored.as_ref(), &wanted);
@@ -78,18 +96,30 @@ pub async fn converge(setting: Setting, spec: &TenantBucketSpec, site: &mut Site
                 .encryption
                 .as_ref()
                 .map(|it| it.kms_key_id.clone().map_or(Encryption::DefaultKey, Encryption::Key));
-            match write_if(client.encryption(name).await? != wanted, client.set_encryption(name, wanted.as_ref())).await
-            {
+            let live = client.encryption(name).await?;
+            match write_if(live != wanted, client.set_encryption(name, wanted.as_ref())).await {
                 Err(error) if error.code() == "NotImplemented" => {
                     return Err(rejected(&format!("Tenant {} has no KMS; set its spec.kms", site.host)));
                 }
                 other => other?,
-            }
+            };
+            let key = live.as_ref().filter(|_| live != wanted).map(|old| match old {
+                Encryption::DefaultKey => "the default key",
+                Encryption::Key(id) => id,
+            });
+            site.removed("encryption with", key);
+            live != wanted
         }
         Setting::Notifications => {
             let wanted = notifications(spec, site)?;
             site.intend(&wanted);
-            write_if(client.notifications(name).await? != wanted, client.set_notifications(name, &wanted)).await?
+            let live = client.notifications(name).await?;
+            write_if(live != wanted, client.set_notifications(name, &wanted)).await?;
+            let describe = |Notification { arn, events, prefix, suffix }: &Notification| {
+                format!("to {arn} (events {events:?}, prefix {prefix:?}, suffix {suffix:?})")
+            };
+            site.removed("notification", live.difference(&wanted).map(describe));
+            live != wanted
         }
         Setting::Replication => false,
     };
@@ -102,11 +132,8 @@ pub async fn converge(setting: Setting, spec: &TenantBucketSpec, site: &mut Site
 async fn write_if(
     differs: bool,
     write: impl Future<Output = tenantry_minio::Result<()>>,
-) -> tenantry_minio::Result<bool> {
-    if differs {
-        write.await?;
-    }
-    Ok(differs)
+) -> tenantry_minio::Result<()> {
+    if differs { write.await } else { Ok(()) }
 }
 
 fn rejected(message: &str) -> Error {

@@ -61,6 +61,7 @@ impl Account<'_> {
         if policies != live.policies {
             client.set_policies(Principal::User(&name), &policies).await?;
             site.changed(difference("policies", &live.policies, &policies));
+            site.removed("policy", live.policies.difference(&policies));
         }
         if disabled && (enabling || live.enabled) {
             client.set_user_enabled(&name, false).await?;
@@ -76,6 +77,7 @@ impl Account<'_> {
         }
         if groups != live.groups {
             site.changed(difference("groups", &live.groups, &groups));
+            site.removed("membership of group", live.groups.difference(&groups));
         }
         if disabled { Ok(()) } else { self.keep_access_keys(site).await }
     }
@@ -98,6 +100,12 @@ impl Account<'_> {
                 Some(UserInfo { enabled: false, .. }) => "the user's status",
                 Some(_) => "the user's key",
             });
+            match &self.live {
+                Some(UserInfo { enabled: true, .. }) => site.removed("the user's", ["earlier secret key"]),
+                // MinIO does not tell whether a disabled user's key was this one.
+                Some(_) if !disabled => site.removed("status", ["disabled, with any other secret key"]),
+                _ => {}
+            }
         }
         Ok(())
     }

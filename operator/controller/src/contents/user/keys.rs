@@ -8,8 +8,8 @@ use tenantry_api::{TenantUser, keys};
 use tenantry_minio::Credentials;
 
 use super::account::replace_access_key;
-use super::connection_secret;
 use super::keyring::Keyring;
+use super::{connection_secret, handover};
 use crate::contents::Content;
 use crate::contents::site::Site;
 use crate::runtime::error::{Error, Result};
@@ -32,11 +32,17 @@ pub async fn publish(
     first_bucket: Option<&str>,
     can_rotate: bool,
 ) -> Result<Keys> {
+    let inherited = handover::predecessors_secret(site).await?;
     let secret = site.pass.secret(&user.connection_secret_name()).await?;
-    secret.iter().try_for_each(|secret| site.pass.check_ownership("Secret", &secret.metadata))?;
+    // A retained predecessor's Secret of the very name that this resource wants.
+    let takes_over = secret.is_some() && secret == inherited;
+    secret
+        .iter()
+        .filter(|_| !takes_over)
+        .try_for_each(|secret| site.pass.check_ownership("Secret", &secret.metadata))?;
     let renamed = match status.secret_name.as_ref().filter(|old| **old != user.connection_secret_name()) {
         Some(old) => site.pass.secret(old).await?.filter(|old| site.pass.made(&old.metadata)),
-        None => None,
+        None => inherited.filter(|_| !takes_over),
     };
     let (now, request) = (site.pass.now, site.pass.annotation(keys::ROTATE).map(str::to_owned));
     let stored = secret.as_ref().or(renamed.as_ref());
@@ -58,13 +64,16 @@ pub async fn publish(
         // Before the Secret shows it. If the process dies here, the next pass finds the key in its slot.
         replace_access_key(site, &keyring.current).await?;
     }
-    let written = site.pass.apply(&wanted, secret.as_ref().map(|secret| &secret.metadata)).await;
+    let written = match secret.as_ref().map(|secret| &secret.metadata) {
+        Some(live) if takes_over => site.pass.seize(&wanted, live).await,
+        live => site.pass.apply(&wanted, live).await,
+    };
     if rotating && matches!(&written, Err(Error::Problem(refusal)) if refusal.reason != Reason::KubernetesError) {
         site.client().remove_access_key(&keyring.current.access_key).await?;
     }
     written?;
     site.notes.keyring = keyring.is_generated().then(|| Box::new(keyring.clone()));
-    if let Some(old) = renamed {
+    if let Some(old) = renamed.filter(|old| site.pass.made(&old.metadata)) {
         site.pass.delete::<Secret>(&old.metadata).await?;
     }
     if rotating {

@@ -2,6 +2,7 @@
 
 mod account;
 mod connection_secret;
+mod handover;
 pub mod keyring;
 mod keys;
 
@@ -16,11 +17,11 @@ use tenantry_minio::Credentials;
 use self::account::{Account, generated_policy};
 use super::rights::Rights;
 use super::site::{Site, confirm_removal, mark_created};
-use super::{Content, Declaration, Holding, deletes_identity};
+use super::{Content, Declaration, Holding, deletes_identity, finalizer, mark};
 use crate::runtime::context::Stores;
 use crate::runtime::error::{Error, Result, caught};
 use crate::runtime::managed::Kind;
-use crate::runtime::pass::Severity;
+use crate::runtime::pass::{Pass, Severity};
 use crate::runtime::sources::Source;
 
 /// The key pair that the user's own Secret gives.
@@ -46,9 +47,18 @@ fn is_root(site: &Site, name: &str) -> bool {
     name == site.connection.address.root.access_key
 }
 
-/// The operator's policy for a user is written before the user, and so also records who made it.
-async fn find_ownership(user: &TenantUser, site: &Site<'_>, exists: bool) -> Result<Ownership> {
-    if !exists || site.client().policy(&generated_policy(&site.name, Ownership::Created)).await?.is_some() {
+async fn find_ownership(
+    user: &TenantUser,
+    site: &Site<'_>,
+    status: Option<Ownership>,
+    exists: bool,
+) -> Result<Ownership> {
+    let ownership = mark::ownership(status, site.mark.as_ref(), exists);
+    if status.is_some() || ownership != Ownership::Adopted {
+        return Ok(ownership);
+    }
+    // Format 1 has no mark. There the name of the user's policy says who made it.
+    if site.mark.is_none() && site.client().policy(&generated_policy(&site.name, Ownership::Created)).await?.is_some() {
         return Ok(Ownership::Creating);
     }
     let refusal = format!(
@@ -56,11 +66,7 @@ async fn find_ownership(user: &TenantUser, site: &Site<'_>, exists: bool) -> Res
          or choose another name",
         site.name
     );
-    user.spec
-        .credentials
-        .as_ref()
-        .map(|_| Ownership::Adopted)
-        .ok_or_else(|| Reason::AdoptionRefused.because(refusal).into())
+    user.spec.credentials.as_ref().map(|_| ownership).ok_or_else(|| Reason::AdoptionRefused.because(refusal).into())
 }
 
 impl Content for TenantUser {
@@ -111,16 +117,18 @@ impl Content for TenantUser {
         if name == site.name {
             return Ok(());
         }
-        if status.ownership.is_some() {
+        if let Some(ownership) = status.ownership {
             site.pass.confirm_current().await?;
-            match self.deletes(status.ownership, None) {
-                true => self.clean_up(site).await?,
-                false => self.withdraw(site).await?,
+            if self.deletes(status.ownership, None) {
+                self.clean_up(site, ownership).await?;
+                site.remove_mark(Reason::TenantUnavailable).await?;
+            } else {
+                self.withdraw(site).await?;
+                confirm_removal(site.pass, &site.host, Reason::TenantUnavailable)?;
             }
-            confirm_removal(site.pass, &site.host, Reason::TenantUnavailable)?;
             site.pass.event(Severity::Normal, "Renamed", "the user's name changed, and the old key is revoked").await;
         }
-        site.pass.set_finalizer(false).await?;
+        finalizer::set(site.pass, false).await?;
         (status.user_name, status.ownership) = (Some(name), None);
         site.pass.save_status(status).await?;
         // The claim on the new name follows from the stored status.
@@ -142,15 +150,12 @@ impl Content for TenantUser {
             _ => {}
         }
         let live = site.client().user(&site.name).await?;
-        let ownership = match status.ownership {
-            Some(known) => known,
-            None => find_ownership(self, site, live.is_some()).await?,
-        };
+        let ownership = find_ownership(self, site, status.ownership, live.is_some()).await?;
         // A withdrawn grant must find the user, whatever happens to the rest of this pass.
         if status.ownership.replace(ownership).is_none() && site.grant.is_some() {
             site.pass.save_status(status).await?;
         }
-        site.pass.set_finalizer(self.deletes(Some(ownership), None)).await?;
+        finalizer::set(site.pass, self.deletes(Some(ownership), None)).await?;
         let can_rotate = live.as_ref().is_some_and(|live| live.enabled) && !self.spec.disabled;
         let keys = match given {
             Ok(given) => {
@@ -159,6 +164,10 @@ impl Content for TenantUser {
             Err(fault) => Err(fault),
         };
         let fault = keys.as_ref().err().cloned();
+        // Until this resource has a Secret of its own, the mark must go on naming its predecessor's.
+        if fault.is_none() || (live.is_some() && site.mark.is_none()) {
+            site.keep_mark(ownership, status.secret_name.clone()).await?;
+        }
         if fault.is_none() || live.is_some() {
             Account { live, ownership, keys: keys.ok(), disabled: self.spec.disabled, rights: &rights }
                 .converge(site)
@@ -177,18 +186,17 @@ impl Content for TenantUser {
         deletes_identity(self.spec.deletion_policy, ownership, &self.placement())
     }
 
-    async fn clean_up(&self, site: &mut Site<'_>) -> Result<()> {
+    async fn clean_up(&self, site: &mut Site<'_>, ownership: Ownership) -> Result<()> {
         // A user whose name root has since taken can be neither used nor removed.
         if is_root(site, &site.name) {
             return Ok(());
         }
-        let (client, policy) =
-            (site.client(), generated_policy(&site.name, self.ownership().unwrap_or(Ownership::Created)));
-        // With no word in status, only that policy shows that the operator made the user.
-        if self.ownership().is_some() || client.policy(&policy).await?.is_some() {
-            client.remove_user(&site.name).await?;
-        }
-        Ok(client.remove_policy(&policy).await?)
+        site.client().remove_user(&site.name).await?;
+        Ok(site.client().remove_policy(&generated_policy(&site.name, ownership)).await?)
+    }
+
+    async fn hand_over(&self, pass: &mut Pass, successor: &Self) -> Result<()> {
+        handover::give(self, pass, successor).await
     }
 
     async fn withdraw(&self, site: &mut Site<'_>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The pod template of a pool's servers.
 
 use serde_json::{Value, json};
+use tenantry_api::common::StringMap;
 use tenantry_api::keys;
 use tenantry_api::tenant::{Pool, TenantSpec};
 
@@ -45,9 +46,9 @@ pub fn drive_mounts(pool: &Pool) -> impl Iterator<Item = Value> {
         .map(|drive| json!({"name": volume(pool, drive), "mountPath": format!("/export{drive}")}))
 }
 
-pub fn server(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str) -> Value {
+pub fn server(inputs: &Inputs, defaults: &StringMap, names: &Names, pool: &Pool, config_secret: &str) -> Value {
     let files = secrets::certificate_files(&inputs.tls);
-    let mut spec = base(&inputs.spec, pool, container(inputs, names, pool, config_secret, !files.is_empty()));
+    let mut spec = base(&inputs.spec, pool, container(inputs, defaults, names, pool, config_secret, !files.is_empty()));
     let mut volumes = vec![json!({"name": "tenantry-tmp", "emptyDir": {}})];
     if !files.is_empty() {
         let items: Vec<_> = files.iter().map(|file| json!({"key": file.key, "path": file.path})).collect();
@@ -75,7 +76,14 @@ pub fn server(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str) 
     template
 }
 
-fn container(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str, has_certificates: bool) -> Value {
+fn container(
+    inputs: &Inputs,
+    defaults: &StringMap,
+    names: &Names,
+    pool: &Pool,
+    config_secret: &str,
+    has_certificates: bool,
+) -> Value {
     let (spec, environment) = (&inputs.spec, &inputs.environment);
     let distributed = is_distributed(&spec.pools);
     let mut args =
@@ -92,6 +100,7 @@ fn container(inputs: &Inputs, names: &Names, pool: &Pool, config_secret: &str, h
         json!({"name": name, "valueFrom": {"secretKeyRef": {"name": config_secret, "key": secrets::variable_key(name)}}})
     });
     let mut env: Vec<Value> = frozen.chain(environment.per_pod.iter().map(|variable| json!(variable))).collect();
+    env.extend(defaults.iter().map(|(name, value)| json!({"name": name, "value": value})));
     if !env.iter().any(|variable| variable["name"] == "HOME") {
         env.push(json!({"name": "HOME", "value": "/tmp"}));
     }

@@ -5,6 +5,7 @@ use tenantry_minio::Credentials;
 
 use super::of_tenant;
 use crate::runtime::children::Child;
+use crate::tenant::environment::KMS_KEY;
 use crate::tenant::names::Names;
 use crate::tenant::revision::Revision;
 use crate::tenant::state::{self, State};
@@ -14,6 +15,8 @@ use crate::tenant::tls::authority::Authority;
 /// Annotation on a Secret that outlives its Tenant: the UID of the one Tenant that may delete it.
 pub const ACCEPTED_BY: &str = "tenantry.dev/accepted-by";
 pub const AUTHORITY_KEY: &str = "authority.json";
+/// Not `kms`, which is what people call their own Secret.
+pub const RETAINED_KMS: &str = "retained-kms";
 /// The key in the state Secret that holds the password of the server that tries an image.
 pub const TRIAL_PASSWORD: &str = "trial-password";
 
@@ -69,6 +72,10 @@ pub fn root(credentials: &Credentials, names: &Names, uid: &str) -> Child {
 pub fn authority(authority: &Authority, names: &Names, uid: &str) -> Child {
     let data = [("ca.crt", authority.bundle()), (AUTHORITY_KEY, serde_json::to_string(authority).unwrap_or_default())];
     retained(Child::secret(names.child("ca"), data), names, uid)
+}
+
+pub fn kms(key: &str, names: &Names, uid: &str) -> Child {
+    retained(Child::secret(names.child(RETAINED_KMS), [(KMS_KEY, key)]), names, uid)
 }
 
 pub fn metrics(token: &str, ca: &str, names: &Names) -> Child {
