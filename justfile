@@ -20,6 +20,14 @@ lint:
 test *filters:
     cargo dev test --keep {{ filters }}
 
+# Run the demo twice in a virtual machine with a stock Debian and systemd
+vm *flags:
+    cargo dev vm {{ flags }}
+
+# Install what the embedded cluster needs, and do nothing else
+prepare:
+    cargo dev prepare
+
 # Start the embedded cluster, or update the operator in it
 up:
     cargo dev up

@@ -11,7 +11,7 @@ kind: Tenant
 metadata: {name: production}
 spec:
   # Pin the server here with image: <repository>:<release>, so that Git says what runs and an upgrade is a commit.
-  # The volumes outlive the Tenant. Only their reclaim policy protects them if the namespace is deleted.
+  # The volumes outlive the Tenant, and also its namespace while the condition VolumesProtected is True.
   deletionPolicy: Retain
   pools:
     - name: main
