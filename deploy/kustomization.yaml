@@ -3,7 +3,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - namespace.yaml
   - tenantry.yaml
 # No image is published: set newName to the one that you pushed, such as registry.example.com/tenantry.
 images:

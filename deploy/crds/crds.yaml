@@ -234,8 +234,8 @@ spec:
                 pattern: ^([0-9]*[1-9][0-9]*(\.[0-9]+)?|0*\.[0-9]*[1-9][0-9]*)([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
-                - message: give a quota above zero and below 8Ei
-                  rule: 'type(self) == int ? self > 0 : quantity(self).isLessThan(quantity(''8Ei''))'
+                - message: give a quota below 8Ei
+                  rule: quantity(string(self)).isLessThan(quantity('8Ei'))
               replication:
                 description: Buckets that receive a copy of new objects. Both sides
                   need versioning.

@@ -65,7 +65,7 @@ pub async fn run(keep: bool) -> Result<()> {
          --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0"
     ))?;
     start(&format!("coredns -conf {folder}Corefile"))?;
-    cmd("kubectl create -f -").input(provisioner::classes().to_string()).read().await?;
+    cmd("kubectl create --validate=false -f -").input(provisioner::classes().to_string()).read().await?;
     succeeds("kubectl wait node/node --for condition=Ready --timeout 1s").await?;
     succeeds("kubectl get serviceaccount default").await?;
     let client = client().await?;

@@ -144,7 +144,6 @@ fn a_deletion_reaches_the_drive_of_a_server_that_was_down_and_spares_a_new_bucke
         env.kubectl("delete tenantbuckets --all --timeout 5m").read().await?;
         env.declare("TenantBucket/again", "{}").await?;
         root.client.create_bucket("by-hand", false).await?;
-        root.put("by-hand/new", "kept").await?;
 
         env.kubectl("delete quota few").read().await?;
         let woken = |set: &Value| set["metadata"]["annotations"]["tenantry.dev/admitted-at"].is_string();
@@ -154,10 +153,7 @@ fn a_deletion_reaches_the_drive_of_a_server_that_was_down_and_spares_a_new_bucke
         })
         .await?;
         assert_eq!(env.on_volume("data0-store-main-3", "ls /volume/data").await?, "again\nby-hand\n");
-        assert_eq!(
-            (root.client.buckets().await?, root.get("by-hand/new").await?),
-            (vec!["again".into(), "by-hand".into()], "kept".into())
-        );
+        assert_eq!(root.client.buckets().await?, ["again", "by-hand"]);
         assert_eq!(env.events("BucketVanished").await?, [""; 0]);
         Ok(())
     });

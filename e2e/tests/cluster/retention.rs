@@ -90,7 +90,7 @@ fn the_key_outlives_its_release_and_a_wrong_one_at_a_takeover_binds_nothing() {
             &keyed("kms", "key", &format!("existingData: {{}}, image: '{}'", image::minio(2025))),
         )
         .await?;
-        env.says(TENANT, "ServerFailed", "").await?;
+        stalls(env, "KMS key is missing or does not open it").await?;
         let kept = env.secret("store-retained-kms").await?;
         env.put_secret("kms", &[("key", &kept["MINIO_KMS_SECRET_KEY"])]).await?;
         env.ready(TENANT).await?;
@@ -121,8 +121,8 @@ async fn accept(env: &Env, value: &str) -> Result<()> {
     env.ready(TENANT).await.map(drop)
 }
 
-async fn replace_drives(env: &Env, pool: &str) -> Result<()> {
-    env.kubectl(&format!("delete pvc,pods -l tenantry.dev/pool={pool} --wait=false")).read().await.map(drop)
+async fn replace_drives(env: &Env) -> Result<()> {
+    env.kubectl("delete pvc,pods --all --wait=false").read().await.map(drop)
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn blank_drives_stall_until_they_are_accepted() {
     scenario(async |env| {
         env.stack(ONE, "deletionPolicy: Retain").await?.put("assets/key", "lost").await?;
         let (root, first) = (env.root("store").await?, volume(env).await?);
-        replace_drives(env, "main").await?;
+        replace_drives(env).await?;
         stalls(env, "the drives now hold deployment").await?;
         nudge(env, "TenantBucket/assets").await?;
         env.says("TenantBucket/assets", "TenantUnavailable", "").await?;
@@ -140,7 +140,7 @@ fn blank_drives_stall_until_they_are_accepted() {
         env.gone(&first).await?;
 
         // Left in place, that answer does not cover the next loss.
-        replace_drives(env, "main").await?;
+        replace_drives(env).await?;
         let id = stalls(env, "the drives now hold deployment").await?;
         accept(env, &id).await?;
         assert_eq!(env.get(TENANT).await?["status"]["deploymentID"], id);
@@ -153,7 +153,9 @@ fn a_blank_second_pool_stalls_too() {
     scenario(async |env| {
         let pools = ["a", "b"].map(|name| format!("{{name: {name}, volumesPerServer: 2, storage: {{size: 1Gi}}}}"));
         env.store(&format!("deletionPolicy: Retain, pools: [{}]", pools.join(","))).await?;
-        replace_drives(env, "b").await?;
+        // MinIO formats a pool only when all servers start.
+        env.kubectl("delete pvc -l tenantry.dev/pool=b --wait=false").read().await?;
+        env.kubectl("delete pods --all --wait=false").read().await?;
         let id = stalls(env, "the drives of pool b were formatted anew").await?;
         accept(env, &id).await
     });

@@ -42,7 +42,7 @@ pub struct TenantBucketSpec {
     /// The most the bucket may hold, such as `10Gi`. MinIO counts usage with a delay, so it can be overshot.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("pattern" = SIZE_PATTERN, "x-kubernetes-validations" = rules(&[
-        ("type(self) == int ? self > 0 : quantity(self).isLessThan(quantity('8Ei'))", "give a quota above zero and below 8Ei"),
+        ("quantity(string(self)).isLessThan(quantity('8Ei'))", "give a quota below 8Ei"),
     ])))]
     pub quota: Option<Quantity>,
     /// Rules that expire objects.

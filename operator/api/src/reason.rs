@@ -81,7 +81,7 @@ pub enum Reason {
     StorageClassNotFound,
     /// A claim cannot take the declared size. Use a class that allows expansion, or restore `storage.size`.
     ResizeFailed,
-    /// The drives do not hold the expected MinIO deployment. Restore the volumes or correct `existingData`; the annotation `tenantry.dev/accept-deployment` goes on without the old data.
+    /// The drives do not hold the expected MinIO deployment, or the KMS key does not open it. Restore the volumes, or correct `existingData` or `kms`; the annotation `tenantry.dev/accept-deployment` goes on without the old data.
     DataMismatch,
     /// Volumes with this Tenant's data have outlived their namespace. Set `existingData` to use them, or the annotation `tenantry.dev/accept-deployment: new` to start empty.
     RetainedVolumesFound,

@@ -7,6 +7,8 @@ mod input;
 mod migrate;
 mod process;
 mod runtime;
+#[cfg(test)]
+mod stored;
 mod tenant;
 mod volumes;
 

@@ -14,7 +14,6 @@ use reqwest::Method;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::log::{LogWrites, log_write};
 use crate::{Error, Result, payload};
@@ -154,9 +153,9 @@ impl<'a> Call<'a> {
         Self { body: body.to_string().into_bytes(), ..self }
     }
 
-    pub async fn encrypted(self, body: Value) -> Result<Self> {
-        let password = self.credentials.secret_key.clone();
-        let sealing = tokio::task::spawn_blocking(move || payload::encrypt(&password, body.to_string().as_bytes()));
+    pub async fn encrypted(self, body: impl ToString) -> Result<Self> {
+        let (password, body) = (self.credentials.secret_key.clone(), body.to_string());
+        let sealing = tokio::task::spawn_blocking(move || payload::encrypt(&password, body.as_bytes()));
         let sealed = sealing.await.map_err(|error| Error::failed(self.operation, &error))?;
         Ok(Self { body: sealed.map_err(|error| Error::failed(self.operation, &error))?, ..self })
     }

@@ -8,6 +8,7 @@ mod client;
 mod error;
 mod iam;
 mod inspect;
+mod kms;
 mod lifecycle;
 mod log;
 pub mod payload;

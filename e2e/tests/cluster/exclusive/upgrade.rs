@@ -134,11 +134,6 @@ fn the_last_release_upgrades_and_rolls_back_with_nothing_replaced_or_undone() {
         env.edit("TenantBucket/paused", "suspend: true").await?;
         all.works("released").await?;
         let before = all.children().await?;
-        //DUMP
-        std::fs::write(
-            "/tmp/released/dump.json",
-            env.kubectl("get tenantry,secrets,pvc,statefulsets -o json").read().await?,
-        )?;
 
         operator::reconfigure("").await?;
         env.says("TenantBucket/harmful", "InvalidSpec", "delete at once, so this rule is kept out").await?;

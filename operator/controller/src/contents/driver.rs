@@ -34,6 +34,10 @@ pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::
         }
         Err(_) => None,
     };
+    // The last release set the finalizer without its dependent.
+    if pass.has_finalizer(keys::FINALIZER) {
+        finalizer::set(pass, true).await?;
+    }
     if object.declaration().suspend {
         return Ok(Reason::Suspended.because(""));
     }

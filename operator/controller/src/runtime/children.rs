@@ -106,7 +106,7 @@ pub fn owner_mark(kind: Kind, key: &Key) -> String {
     format!("{kind}/{}", key.name)
 }
 
-pub fn owner_reference(kind: Kind, name: &str, uid: &str) -> OwnerReference {
+fn owner_reference(kind: Kind, name: &str, uid: &str) -> OwnerReference {
     OwnerReference {
         api_version: tenantry_api::API_VERSION.into(),
         kind: kind.to_string(),
@@ -250,12 +250,12 @@ impl Pass {
         Ok(written.map_err(failed_to(format!("annotate {} {}", K::kind(&()), name(meta))))?.metadata)
     }
 
-    /// Gives a child to `owner`, a resource of this kind, as it was read.
+    /// Leaves a child, as it was read, to `owner`. That is a resource of this kind, whose own apply sets any reference.
     pub async fn transfer<K: Resource<DynamicType = ()>>(&self, child: &ObjectMeta, owner: &ObjectMeta) -> Result<()> {
         let patch = Patch::Merge(json!({"metadata": {
             "resourceVersion": child.resource_version,
             "annotations": {keys::OWNER: owner_mark(self.kind(), &self.key().beside(name(owner)))},
-            "ownerReferences": [owner_reference(self.kind(), name(owner), owner.uid.as_deref().unwrap_or_default())],
+            "ownerReferences": null,
         }}));
         let written =
             self.dynamic(&ApiResource::erase::<K>(&())).patch_metadata(name(child), &patch_params(), &patch).await;

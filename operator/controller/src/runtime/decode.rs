@@ -178,6 +178,22 @@ mod tests {
     }
 
     #[test]
+    fn the_resources_of_format_1_are_read_whole() {
+        fn check<K: Resource<DynamicType = ()> + DeserializeOwned + Serialize>() {
+            for stored in crate::stored::all(&K::kind(&())) {
+                let read: K = decode(serde_json::from_value(stored.clone()).unwrap()).unwrap();
+                assert!(!read.annotations().contains_key(UNREADABLE));
+                assert_eq!(json!(read)["status"], stored["status"]);
+            }
+        }
+        check::<Tenant>();
+        check::<TenantBucket>();
+        check::<tenantry_api::TenantUser>();
+        check::<tenantry_api::TenantGroup>();
+        check::<tenantry_api::TenantPolicy>();
+    }
+
+    #[test]
     fn only_the_operator_can_mark_a_resource() {
         let bucket = "{metadata: {name: b, annotations: {unreadable: x}}, spec: {tenantRef: {name: t}}}";
         assert!(read::<TenantBucket>(bucket).unwrap().annotations().is_empty());

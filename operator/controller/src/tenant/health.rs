@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use tenantry_api::{Problem, keys};
+use tenantry_api::{Problem, Reason, keys};
 use tenantry_minio::{Client, ServerInfo};
 
 use super::{Work, deployment};
 use futures::future::join_all;
 
+use super::environment::KMS_KEY;
 use super::names::{drive_count, is_distributed};
 use super::restart::SETTLING_TIME;
 use super::revision::{PEERS, Revision};
@@ -29,6 +30,8 @@ pub struct Health {
     pub error: Option<String>,
     /// The servers refuse the credentials that they were started with.
     pub locked_out: bool,
+    /// The servers cannot decrypt the data.
+    pub wrong_key: bool,
     /// `info` is an earlier answer, so it says nothing about the drives now.
     pub remembered: bool,
     /// A ready server that cannot write by itself, as for some seconds after its peers have started.
@@ -122,6 +125,10 @@ impl Work<'_> {
                 return Err(replacement.description);
             }
         }
+        if self.notes.key_checked.as_ref() != Some(&peers) {
+            self.check_kms_key(&client, current).await?;
+            self.notes.key_checked = Some(peers.clone());
+        }
         let lacks_drive = remembered || info.online_drives().count() < drive_count(&current.inputs.spec.pools) as usize;
         self.notes.info = Some((peers, info.clone()));
         address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
@@ -140,6 +147,27 @@ impl Work<'_> {
             steady_at,
             lacks_drive: !all_ready || lacks_drive,
         })
+    }
+
+    /// Before anything is written under a key that the rest of the data does not have.
+    async fn check_kms_key(&mut self, client: &Client, current: &Revision) -> Result<(), String> {
+        let unknown = self.state.is_taking_over() && self.state.data.as_ref().is_some_and(|data| data.kms.is_none());
+        if !unknown && current.inputs.environment.get(KMS_KEY).is_none() {
+            return Ok(());
+        }
+        let opens = async {
+            tenantry_minio::Result::Ok(
+                client.can_decrypt_config().await? && (!unknown || client.can_decrypt_data().await?),
+            )
+        };
+        if opens.await.map_err(|error| error.to_string())? {
+            return Ok(());
+        }
+        self.health.wrong_key = true;
+        let cause = "the data is encrypted, and the servers' KMS key is missing or does not open it";
+        self.problems
+            .push(Reason::DataMismatch.because(format!("{cause}; set kms.secretKeyRef to the key that encrypted it")));
+        Err(cause.into())
     }
 
     fn client_for(&mut self, address: &Address) -> Result<Client, String> {

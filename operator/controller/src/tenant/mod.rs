@@ -19,6 +19,8 @@ mod environment;
 #[cfg(test)]
 mod fixtures;
 mod footing;
+#[cfg(test)]
+mod format_tests;
 mod gates;
 mod guard;
 mod health;
@@ -87,6 +89,8 @@ struct Notes {
     whole_containers: WholeContainers,
     /// The StatefulSets whose pods the quota has refused.
     refused_sets: BTreeSet<String>,
+    /// The peers hash of the servers that have been seen to decrypt the data.
+    key_checked: Option<String>,
     /// The hash of the copy of the KMS key as it was applied, with the version that it got.
     key_copy: Option<u64>,
 }
@@ -201,7 +205,7 @@ impl<'a> Work<'a> {
             let done = chores::run_left(self.pass, state).await;
             self.tolerate(done)?;
         }
-        if !self.tenant.spec.suspend && self.pass.annotation(UNREADABLE).is_none() {
+        if self.pass.annotation(UNREADABLE).is_none() {
             let protection = self.protect_volumes().await;
             let failure = protection.as_ref().err().map(|_| Reason::Unprotected.because("see the Ready condition"));
             let protection = self.tolerate(protection)?.flatten().or(failure);

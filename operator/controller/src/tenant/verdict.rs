@@ -22,7 +22,9 @@ impl Work<'_> {
         self.state.untouched &= fleet.count(|server| server.launched) == 0;
         // A server encrypts its IAM store as it starts, before anything can ask it.
         let launched = fleet.count(|server| server.launched && fleet.agrees(server)) > 0;
-        if launched && current.inputs.environment.get(KMS_KEY).is_some() && !self.state.is_taking_over() {
+        if self.health.wrong_key {
+            self.state.update_data(|data| data.kms = None);
+        } else if launched && current.inputs.environment.get(KMS_KEY).is_some() && !self.state.is_taking_over() {
             self.state.bind_kms();
         }
         let serving = self.health.info.clone().filter(|_| self.health.client.is_some());

@@ -33,11 +33,9 @@ pub async fn remove(site: &mut Site<'_>, policy: BucketDeletionPolicy) -> Result
     Err(Reason::BucketNotEmpty.because(message).into())
 }
 
-/// Deletes a bucket once more, on the drives that missed it. Their few parts make up no object, so one that does
-/// list was written since.
+/// Deletes a bucket once more, on the drives that missed it. One that exists has been made again since.
 pub async fn remove_remnant(client: &Client, name: &str) -> tenantry_minio::Result<()> {
-    let in_use = client.bucket_exists(name).await? && !client.is_empty(name, "").await?;
-    if in_use { Ok(()) } else { client.wipe_bucket(name).await }
+    if client.bucket_exists(name).await? { Ok(()) } else { client.wipe_bucket(name).await }
 }
 
 /// Says what stands in the way, if anything does.

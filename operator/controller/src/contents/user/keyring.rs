@@ -126,6 +126,15 @@ mod tests {
     }
 
     #[test]
+    fn a_connection_secret_of_format_1_gives_its_pair_and_overlap() {
+        let secret = crate::stored::secret("app-s3");
+        let keyring = Keyring::read(&secret).unwrap();
+        assert_eq!((&keyring.current.access_key, keyring.previous()), (&slots("app")[0], Some("app")));
+        assert_eq!(keyring.encode().as_deref(), annotation(&secret.metadata, ANNOTATION));
+        assert!(!keyring.is_due(&Rotation::default(), Some("1"), keyring.rotated_at().unwrap()));
+    }
+
+    #[test]
     fn rotations_take_two_slots_in_turn() {
         let mut keyring = Keyring::generate("app", None, at(0)).unwrap();
         let [a, b] = slots("app");

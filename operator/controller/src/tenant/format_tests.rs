@@ -1,0 +1,90 @@
+//! What format 1 stored opens whole, and gives the same names and hashes, so that an upgrade replaces nothing.
+
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use serde_json::{Value, json};
+use tenantry_api::{Reason, Tenant};
+
+use super::environment::Environment;
+use super::manifests::{secrets, workload};
+use super::names::Names;
+use super::record::{self, Record};
+use super::revision::{Inputs, PEERS, Revision};
+use super::state::{self, State, decode_stored};
+use super::tls::authority::Authority;
+use crate::runtime::children::annotation;
+use crate::runtime::sources::{Source, Sources, secret_data, secret_text};
+use crate::stored;
+
+fn text() -> String {
+    secret_text(&stored::secret("store-state"), state::KEY).unwrap().into()
+}
+
+fn open() -> (State, Revision, Tenant, Names) {
+    let (state, tenant) = (State::decode(&text(), "s").unwrap(), stored::object::<Tenant>("Tenant", "store"));
+    let (namespace, current) = (tenant.metadata.namespace.clone().unwrap(), state.current.clone().unwrap());
+    (state, current, tenant, Names { tenant: "store".into(), namespace, domain: "cluster.local".into() })
+}
+
+#[test]
+fn the_state_the_record_and_the_ca_are_written_back_as_they_were_read() {
+    let (state, ..) = open();
+    assert_eq!(json!(state), serde_json::from_str::<Value>(&text()).unwrap());
+    let claim = stored::object::<PersistentVolumeClaim>("PersistentVolumeClaim", "data0-store-main-0").metadata;
+    let record = Record::read(&claim).unwrap().unwrap();
+    assert_eq!(Some(&*record.encode()), annotation(&claim, record::ANNOTATION));
+    assert!(record.data == state.data && state.bound_kms_key().is_some());
+    let ca = stored::secret("store-ca");
+    let authority: Authority = decode_stored(secret_text(&ca, secrets::AUTHORITY_KEY).unwrap(), "", "", "").unwrap();
+    assert!(Some(&*authority.bundle()) == secret_text(&ca, "ca.crt") && Some(authority) == state.authority);
+}
+
+#[test]
+fn the_same_manifest_gives_the_same_revision_config_secret_and_claim_templates() {
+    let (state, current, tenant, names) = open();
+    let key = [("key".into(), state.bound_kms_key().unwrap().into())].into();
+    let mut environment =
+        Environment::resolve(&tenant.spec, &Sources([(Source::Secret("kms".into()), key)].into())).unwrap();
+    for (name, value) in secret_data(stored::secret("store-root")) {
+        environment.set(&name, str::from_utf8(&value).unwrap(), "Secret store-root");
+    }
+    let inputs = Inputs { spec: tenant.spec.clone(), environment, ..current.inputs.clone() };
+    let next = Revision::new(inputs, Some(&current), &names, &state.key);
+    assert!(next == current);
+    let config = stored::secret(&next.config_secret);
+    assert_eq!(secrets::config(&next, &names).manifest()["data"], json!(config.data));
+    for pool in &tenant.spec.pools {
+        let live = stored::object::<StatefulSet>("StatefulSet", &names.child(&pool.name)).metadata;
+        let set =
+            workload::stateful_set(pool, &next.templates[&pool.name], 1, &names, tenant.metadata.uid.as_ref().unwrap());
+        assert_eq!(Some(&*set.annotations[workload::CLAIM_TEMPLATES]), annotation(&live, workload::CLAIM_TEMPLATES));
+    }
+}
+
+#[test]
+fn new_defaults_stay_out_of_a_roll_and_join_a_full_restart() {
+    let (state, current, _, names) = open();
+    for (variable, together) in [("GOGC", false), ("MINIO_SITE_NAME", true)] {
+        let mut inputs = current.inputs.clone();
+        inputs.environment.set(variable, "50", "spec.env");
+        let next = Revision::new(inputs, Some(&current), &names, &state.key);
+        for pool in ["main", "more"] {
+            let queued = next.templates[pool].to_string().contains("QUEUE_DIR_hook");
+            assert_eq!([next.mark(pool, PEERS) != current.mark(pool, PEERS), queued], [together; 2], "{variable}");
+        }
+    }
+}
+
+#[test]
+fn damaged_or_newer_state_is_refused_without_quoting_it() {
+    let cases = [
+        (text().replace("\"Retain\"", "\"hunter2\""), Reason::StateUnreadable),
+        (text().replace("\"templates\":{", "\"templates\":{\"a\":\"hunter2\","), Reason::StateUnreadable),
+        (String::new(), Reason::StateUnreadable),
+        (r#"{"format": 2}"#.into(), Reason::UnsafeChange),
+    ];
+    for (text, reason) in cases {
+        let problem = State::decode(&text, "store-state").err().unwrap();
+        assert!(problem.reason == reason && !problem.message.contains("hunter2"), "{problem}");
+    }
+}

@@ -1,0 +1,47 @@
+//! Whether the servers' KMS key opens the data. With a wrong key or none, MinIO starts, and reports good health.
+
+use reqwest::Method;
+
+use crate::error::s3;
+use crate::{Client, Error, Result};
+
+/// What MinIO says for another key, another key name, and no key.
+const DECRYPTION_FAULTS: [&str; 4] =
+    ["failed to decrypt", "key ID does not exist", "invalid encryption algorithm", "KMS not configured"];
+const SAMPLED_BUCKETS: usize = 50;
+
+/// Any other refusal shows that the server got past decrypting.
+fn decrypted(result: Result<()>) -> Result<bool> {
+    match result {
+        Err(Error::Refused { message, status, .. }) if status != 503 => {
+            Ok(!DECRYPTION_FAULTS.iter().any(|fault| message.contains(fault)))
+        }
+        other => other.map(|()| true),
+    }
+}
+
+impl Client {
+    /// Changes nothing: the server reads its stored configuration, and only then refuses this setting.
+    pub async fn can_decrypt_config(&self) -> Result<bool> {
+        decrypted(self.admin(Method::PUT, "set-config-kv", &[]).encrypted("api tenantry_probe=1").await?.send().await)
+    }
+
+    /// For data that got its key late, and so has a plain configuration. Reads all of IAM, and samples objects.
+    pub async fn can_decrypt_data(&self) -> Result<bool> {
+        if !decrypted(self.admin(Method::GET, "export-iam", &[]).send().await)? {
+            return Ok(false);
+        }
+        for bucket in self.buckets().await?.iter().take(SAMPLED_BUCKETS) {
+            if self.encryption(bucket).await?.is_some() && !decrypted(self.read_first_byte(bucket).await)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn read_first_byte(&self, bucket: &str) -> Result<()> {
+        let page = self.s3.list_objects_v2().bucket(bucket).max_keys(1).send().await.map_err(s3("ListObjects"))?;
+        let Some(key) = page.contents().first().and_then(|object| object.key()) else { return Ok(()) };
+        self.s3.get_object().bucket(bucket).key(key).range("bytes=0-0").send().await.map(drop).map_err(s3("GetObject"))
+    }
+}
