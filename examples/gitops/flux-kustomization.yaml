@@ -9,9 +9,21 @@ spec:
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
+metadata: {name: tenantry-crds, namespace: flux-system}
+spec:
+  interval: 10m
+  sourceRef: {kind: GitRepository, name: tenantry}
+  path: ./deploy/crds
+  # Deleting the CRDs would delete every Tenant.
+  prune: false
+  wait: true
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
 metadata: {name: tenantry, namespace: flux-system}
 spec:
   interval: 10m
+  dependsOn: [{name: tenantry-crds}]
   sourceRef: {kind: GitRepository, name: tenantry}
   path: ./deploy
   images: [{name: tenantry, newName: registry.example.com/tenantry}]
