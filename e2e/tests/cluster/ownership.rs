@@ -38,6 +38,14 @@ fn a_restore_without_status_changes_no_deletion() {
         assert_eq!(yaml(text(&mark["Statement"][0]["Sid"]))?["tenant"], format!("{}/store", env.namespace));
         assert_eq!(root.client.policy("tenantry-owner-group-made").await?, None);
 
+        // What was retained is not deleted by default with its next resource.
+        for (fields, ownership) in [("{deletionPolicy: Retain}", "Created"), ("{}", "Adopted")] {
+            env.declare("TenantGroup/kept", fields).await?;
+            assert_eq!(env.get("TenantGroup/kept").await?["status"]["ownership"], ownership);
+            env.remove("TenantGroup/kept").await?;
+        }
+        assert!(root.client.group("kept").await?.is_some());
+
         // A finalizer that came with a manifest proves nothing.
         root.client.add_members("foreign", &[]).await?;
         let exported =

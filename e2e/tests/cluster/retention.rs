@@ -149,6 +149,28 @@ fn blank_drives_stall_until_they_are_accepted() {
 }
 
 #[test]
+fn a_volume_can_be_kept_through_the_deletion_of_its_claim() {
+    scenario(async |env| {
+        env.store("deletionPolicy: Retain").await?;
+        let volume = volume(env).await?;
+        env.patch(&volume, "metadata: {annotations: {tenantry.dev/protection: null}}").await?;
+        nudge(env, TENANT).await?;
+        eventually("the volume's own policy to be Retain", async || {
+            let noted = env.get(&volume).await?["metadata"]["annotations"]["tenantry.dev/protection"].take();
+            Ok(text(&noted).contains(r#""reclaimPolicy":"Retain""#))
+        })
+        .await?;
+        env.remove(TENANT).await?;
+        env.remove(CLAIM).await?;
+        eventually("the protection to end", async || Ok(env.get(&volume).await?["metadata"]["labels"].is_null()))
+            .await?;
+        assert_eq!(reclaim_policy(env, &volume).await?, "Retain");
+        env.patch(&volume, "spec: {persistentVolumeReclaimPolicy: Delete}").await?;
+        env.gone(&volume).await
+    });
+}
+
+#[test]
 fn a_blank_second_pool_stalls_too() {
     scenario(async |env| {
         let pools = ["a", "b"].map(|name| format!("{{name: {name}, volumesPerServer: 2, storage: {{size: 1Gi}}}}"));

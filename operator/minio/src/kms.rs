@@ -32,16 +32,18 @@ impl Client {
             return Ok(false);
         }
         for bucket in self.buckets().await?.iter().take(SAMPLED_BUCKETS) {
-            if self.encryption(bucket).await?.is_some() && !decrypted(self.read_first_byte(bucket).await)? {
+            if !decrypted(self.read_newest_object(bucket).await)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    async fn read_first_byte(&self, bucket: &str) -> Result<()> {
-        let page = self.s3.list_objects_v2().bucket(bucket).max_keys(1).send().await.map_err(s3("ListObjects"))?;
-        let Some(key) = page.contents().first().and_then(|object| object.key()) else { return Ok(()) };
+    /// The newest of the first page, as the likeliest to have been written since the key came.
+    async fn read_newest_object(&self, bucket: &str) -> Result<()> {
+        let page = self.s3.list_objects_v2().bucket(bucket).send().await.map_err(s3("ListObjects"))?;
+        let newest = page.contents().iter().filter(|it| it.size > Some(0)).max_by_key(|it| it.last_modified);
+        let Some(key) = newest.and_then(|object| object.key()) else { return Ok(()) };
         self.s3.get_object().bucket(bucket).key(key).range("bytes=0-0").send().await.map(drop).map_err(s3("GetObject"))
     }
 }

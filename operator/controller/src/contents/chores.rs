@@ -122,6 +122,15 @@ pub async fn run_left(pass: &mut Pass, state: &mut ObjectMeta) -> Result<()> {
             continue;
         }
         if !pass.context.stores.buckets.state().iter().any(|bucket| chore.is_overtaken_by(bucket, pass.key())) {
+            if let Chore::RemoveRemnant(bucket) = &chore
+                && connection.client.bucket_exists(bucket).await?
+            {
+                let note = format!(
+                    "bucket {bucket} was deleted while a drive was offline, and exists again, so it is left alone; \
+                     if nobody made it again, MinIO brought it back, and it must be deleted by hand"
+                );
+                pass.event(Severity::Warning, "CleanupRefused", note).await;
+            }
             match chore.run(&connection.client).await {
                 // A resource that has come for the same bucket meanwhile puts back what it declares.
                 Ok(()) => pass.context.topics.publish(Topic::Connection(pass.key())),

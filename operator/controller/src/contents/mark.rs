@@ -21,6 +21,9 @@ pub struct Mark {
     pub resource: String,
     /// The operator found it, and did not make it.
     pub adopted: bool,
+    /// A group or policy that was to outlive its resource. The next resource adopts it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retained: bool,
     /// A user's connection Secret, from which a resource that takes over gets the key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_name: Option<String>,
@@ -61,7 +64,7 @@ impl Mark {
 
 /// How a resource holds its name. Where status and the mark differ, the answer that deletes less wins.
 pub fn ownership(status: Option<Ownership>, mark: Option<&Mark>, exists: bool) -> Ownership {
-    match (status, mark.map(|mark| mark.adopted)) {
+    match (status, mark.map(|mark| mark.adopted || (mark.retained && status.is_none()))) {
         (_, Some(true)) | (None, None) if exists => Ownership::Adopted,
         (status, _) => status.unwrap_or(Ownership::Creating),
     }
@@ -80,7 +83,13 @@ mod tests {
     use super::*;
 
     fn mark(adopted: bool) -> Mark {
-        Mark { tenant: "prod/store".into(), resource: "prod/app".into(), adopted, secret_name: Some("app-s3".into()) }
+        Mark {
+            tenant: "prod/store".into(),
+            resource: "prod/app".into(),
+            adopted,
+            retained: false,
+            secret_name: Some("app-s3".into()),
+        }
     }
 
     #[test]
@@ -111,6 +120,12 @@ mod tests {
                 "{status:?} {adopted:?} {exists}"
             );
         }
+    }
+
+    #[test]
+    fn what_was_retained_is_adopted_by_the_next_resource() {
+        let retained = Mark { retained: true, ..mark(false) };
+        assert_eq!([None, Some(Created)].map(|status| ownership(status, Some(&retained), true)), [Adopted, Created]);
     }
 
     #[test]

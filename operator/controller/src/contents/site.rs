@@ -141,19 +141,22 @@ impl<'a> Site<'a> {
     /// Settles who made a group or policy.
     pub async fn take_name<K: Content>(&mut self, object: &K, status: &mut K::Status, exists: bool) -> Result<()> {
         let stored = K::holding(status).ownership;
-        let ownership = mark::ownership(*stored, self.mark.as_ref(), exists);
+        let retains = !object.deletes(Some(Ownership::Created), self.grant.as_ref());
+        // A resource that retains too may be the same one, restored without status.
+        let mark = self.mark.clone().map(|mark| Mark { retained: mark.retained && !retains, ..mark });
+        let ownership = mark::ownership(*stored, mark.as_ref(), exists);
         // A withdrawn share must find a guest's group, whatever happens to the rest of this pass.
         if stored.replace(ownership).is_none() && self.grant.is_some() {
             self.pass.save_status(status).await?;
         }
         finalizer::set(self.pass, object.deletes(Some(ownership), self.grant.as_ref())).await?;
-        self.keep_mark(ownership, None).await
+        self.keep_mark(ownership, retains, None).await
     }
 
     /// Call it before creating anything, or a crash would turn the creation into an adoption.
-    pub async fn keep_mark(&mut self, ownership: Ownership, secret_name: Option<String>) -> Result<()> {
+    pub async fn keep_mark(&mut self, ownership: Ownership, retained: bool, secret_name: Option<String>) -> Result<()> {
         let (tenant, resource) = (self.host.to_string(), self.pass.key().to_string());
-        let mark = Mark { tenant, resource, adopted: ownership == Ownership::Adopted, secret_name };
+        let mark = Mark { tenant, resource, adopted: ownership == Ownership::Adopted, retained, secret_name };
         if self.mark.as_ref() != Some(&mark) {
             mark.write(&self.client(), self.pass.kind(), &self.name).await?;
         }

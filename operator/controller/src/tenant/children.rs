@@ -27,7 +27,8 @@ impl Work<'_> {
             self.keep_root_secret(current).await?;
         }
         if let Some(key) = self.state.bound_kms_key() {
-            let kept = self.apply_secret(&secrets::kms(key, &self.names, self.pass.uid())).await;
+            let live = self.pass.secret(&self.names.child(secrets::RETAINED_KMS)).await?;
+            let kept = self.apply_secret(&secrets::kms(key, live.as_ref(), &self.names, self.pass.uid())).await;
             self.tolerate(kept)?;
         }
         for service in network::services(spec, &self.names) {

@@ -37,7 +37,9 @@ impl Work<'_> {
         });
         if self.state.current.as_ref().is_some_and(|current| current.id() == next.id()) {
             (self.state.current, self.state.rejected, self.notes.pending) = (Some(next), None, None);
-        } else if let Some(rejected) = self.state.rejected.as_ref().filter(|rejected| rejected.id == next.id()) {
+        } else if let Some(rejected) =
+            self.state.rejected.as_ref().filter(|it| next.has_id(&it.id, &self.names, &self.state.key))
+        {
             return Err(Reason::RolledBack.because(&rejected.message).into());
         } else if self.tenant.spec.hibernate && self.state.current.is_some() {
             // Nothing could prove the change, so it waits for the servers to wake.

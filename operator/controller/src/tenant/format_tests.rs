@@ -76,6 +76,18 @@ fn new_defaults_stay_out_of_a_roll_and_join_a_full_restart() {
 }
 
 #[test]
+fn a_change_that_was_rolled_back_without_the_new_defaults_stays_rejected() {
+    let (state, current, _, names) = open();
+    let mut inputs = current.inputs.clone();
+    inputs.environment.set("MINIO_SITE_NAME", "good", "spec.env");
+    let good = Revision::new(inputs, Some(&current), &names, &state.key);
+    // The stored revision stands in for the rejected one, since format 1 rendered it.
+    let again = Revision::new(current.inputs.clone(), Some(&good), &names, &state.key);
+    assert_ne!(again.id(), current.id());
+    assert!(again.has_id(&current.id(), &names, &state.key) && !good.has_id(&current.id(), &names, &state.key));
+}
+
+#[test]
 fn damaged_or_newer_state_is_refused_without_quoting_it() {
     let cases = [
         (text().replace("\"Retain\"", "\"hunter2\""), Reason::StateUnreadable),
@@ -87,4 +99,17 @@ fn damaged_or_newer_state_is_refused_without_quoting_it() {
         let problem = State::decode(&text, "store-state").err().unwrap();
         assert!(problem.reason == reason && !problem.message.contains("hunter2"), "{problem}");
     }
+}
+
+#[test]
+fn the_kept_kms_secret_never_loses_a_key() {
+    let (.., names) = open();
+    let write = |key, live| serde_json::from_value(secrets::kms(key, live, &names, "uid").manifest()).unwrap();
+    let first = write("first", None);
+    let second = write("second", Some(&first));
+    assert_eq!(write("second", Some(&second)), second);
+    assert_eq!(
+        ["MINIO_KMS_SECRET_KEY", "MINIO_KMS_SECRET_KEY.1"].map(|it| secret_text(&second, it)),
+        [Some("second"), Some("first")]
+    );
 }

@@ -57,7 +57,10 @@ impl Work<'_> {
     /// Returns the `VolumesProtected` condition's reason, which only a `Retain` Tenant with bound claims has.
     pub(super) async fn protect_volumes(&mut self) -> Result<Option<Problem>> {
         if self.tenant.spec.deletion_policy == DeletionPolicy::Delete {
-            return unprotect(self.pass, &self.observed).await.map(|()| None);
+            if !self.tenant.spec.suspend {
+                unprotect(self.pass, &self.observed).await?;
+            }
+            return Ok(None);
         }
         if !self.pass.context.settings.protects_volumes() {
             let cause = if self.pass.context.settings.is_cluster_wide() {

@@ -27,7 +27,11 @@ type Leftover = (PersistentVolume, Protection);
 /// `None` unless the volume has outlived its namespace, is kept, and has no other claim.
 fn leftover(volume: PersistentVolume, namespace_uid: &str) -> Option<Leftover> {
     let protection = Protection::read(&volume).filter(|it| it.namespace_uid != namespace_uid)?;
-    let unbound = protection::bound_uid(&volume).is_none_or(|uid| uid == protection.claim_uid);
+    // By name: a claim that was bound again has another UID until a Tenant accepts it.
+    let claim = volume.spec.as_ref().and_then(|spec| spec.claim_ref.as_ref()).filter(|claim| claim.uid.is_some());
+    let unbound = claim.is_none_or(|claim| {
+        claim.name.as_ref() == Some(&protection.claim) && claim.namespace.as_ref() == Some(&protection.namespace)
+    });
     let kept = protection::reclaim_policy(&volume) == RETAIN && volume.metadata.deletion_timestamp.is_none();
     (unbound && kept && !protection.record.retired).then_some((volume, protection))
 }
@@ -100,7 +104,8 @@ impl Work<'_> {
         let copy = copy.map_err(failed_to(format!("read Secret {name} of the operator's namespace")))?;
         let Some(key) = copy.as_ref().and_then(|copy| secret_text(copy, KMS_KEY)) else { return Ok(()) };
         // For the Tenant that had the data. This one may delete it once it has been shown to be the successor.
-        let secret = secrets::kms(key, &self.names, &protection.record.uid);
+        let live = self.pass.secret(&self.names.child(secrets::RETAINED_KMS)).await?;
+        let secret = secrets::kms(key, live.as_ref(), &self.names, &protection.record.uid);
         self.pass.apply_listed(&secret, named(&self.observed.secrets, &secret.name)).await.map(drop)
     }
 
@@ -138,18 +143,18 @@ mod tests {
         });
         let mut volume = serde_json::from_value::<Protection>(protection).unwrap().patch();
         volume["metadata"]["name"] = json!(deployment);
-        volume["spec"] = json!({"persistentVolumeReclaimPolicy": policy, "claimRef": {"uid": claim}});
+        volume["spec"] = json!({"persistentVolumeReclaimPolicy": policy, "claimRef": {"uid": claim.map(|_| "any"), "name": claim, "namespace": "prod"}});
         serde_json::from_value(volume).unwrap()
     }
 
     #[test]
     fn only_a_kept_and_unclaimed_volume_of_an_earlier_namespace_is_left_over() {
         let cases = [
-            (RETAIN, Some("c1"), "new", true),
+            (RETAIN, Some("c"), "new", true),
             (RETAIN, None, "new", true),
-            (RETAIN, Some("c1"), "old", false),
+            (RETAIN, Some("c"), "old", false),
             (RETAIN, Some("another"), "new", false),
-            ("Delete", Some("c1"), "new", false),
+            ("Delete", Some("c"), "new", false),
         ];
         for (policy, claim, namespace, expected) in cases {
             assert_eq!(leftover(volume("a", policy, claim), namespace).is_some(), expected, "{policy} {claim:?}");

@@ -66,10 +66,13 @@ impl Inputs {
     }
 
     fn render(&self, running: Option<&Revision>, names: &Names, key: &HashKey) -> BTreeMap<String, Value> {
-        let defaults = self.defaults_beside(running, names, key);
-        let (peers, config) = (self.peers(&defaults, names, key), self.config_secret(names, key));
+        self.render_with(&self.defaults_beside(running, names, key), names, key)
+    }
+
+    fn render_with(&self, defaults: &StringMap, names: &Names, key: &HashKey) -> BTreeMap<String, Value> {
+        let (peers, config) = (self.peers(defaults, names, key), self.config_secret(names, key));
         let one = |pool| {
-            let mut template = pod::server(self, &defaults, names, pool, &config);
+            let mut template = pod::server(self, defaults, names, pool, &config);
             template["metadata"]["annotations"][PEERS] = json!(peers);
             template["metadata"]["annotations"][TEMPLATE] = json!(key.digest(&template, 16));
             template
@@ -104,6 +107,15 @@ impl Revision {
     /// Equal for revisions whose pods are the same.
     pub fn id(&self) -> String {
         self.templates.keys().filter_map(|pool| self.mark(pool, TEMPLATE)).collect()
+    }
+
+    /// Whether this is the revision `id`, also where a release with other defaults rendered that.
+    pub fn has_id(&self, id: &str, names: &Names, key: &HashKey) -> bool {
+        let under = |edition: Defaults| {
+            let defaults = edition.variables(&self.inputs.spec, &self.inputs.environment);
+            Self { templates: self.inputs.render_with(&defaults, names, key), ..self.clone() }.id()
+        };
+        self.id() == id || Defaults::iter().any(|edition| under(edition) == id)
     }
 
     /// The annotation [`PEERS`] or [`TEMPLATE`] of a pool's pods.

@@ -100,7 +100,7 @@ impl Content for TenantBucket {
         let exposed = site.grant.is_some() && declared.iter().chain(&status.managed).any(|it| GRANTED.contains(it));
         finalizer::set(site.pass, self.deletes(None, site.grant.as_ref()) || replicates || exposed).await?;
         let ownership = mark::ownership(status.ownership, site.mark.as_ref(), exists);
-        site.keep_mark(ownership, None).await?;
+        site.keep_mark(ownership, false, None).await?;
         // Stored before it is acted on, or a setting that is removed meanwhile would never be undone.
         if declared.iter().any(|setting| !status.managed.contains(setting)) {
             status.managed.extend(&declared);

@@ -213,7 +213,12 @@ async fn keep_rules(site: &mut Site<'_>, destinations: &[Destination<'_>]) -> Re
     if live != rules {
         client.set_replication(&name, &rules).await?;
         site.changed("replication");
-        note_removed(site, live.iter().filter(|old| rules.iter().all(|new| new.id != old.id)));
+        note_removed(
+            site,
+            live.iter().filter(|old| {
+                !rules.iter().any(|new| (&new.id, &new.prefix, &new.arn) == (&old.id, &old.prefix, &old.arn))
+            }),
+        );
         warn_of_skipped_objects(site, &live, &rules).await?;
     }
     targets.retain(|target| rules.iter().all(|rule| rule.arn != target.arn));

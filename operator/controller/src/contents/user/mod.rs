@@ -54,11 +54,13 @@ async fn find_ownership(
     exists: bool,
 ) -> Result<Ownership> {
     let ownership = mark::ownership(status, site.mark.as_ref(), exists);
-    if status.is_some() || ownership != Ownership::Adopted {
+    if status.is_some() || !exists {
         return Ok(ownership);
     }
-    // Format 1 has no mark. There the name of the user's policy says who made it.
-    if site.mark.is_none() && site.client().policy(&generated_policy(&site.name, Ownership::Created)).await?.is_some() {
+    // The name of the user's policy says who made it. Format 1 has no mark, and leaves a later one behind.
+    if site.mark.as_ref().is_none_or(|mark| !mark.adopted)
+        && site.client().policy(&generated_policy(&site.name, Ownership::Created)).await?.is_some()
+    {
         return Ok(Ownership::Creating);
     }
     let refusal = format!(
@@ -66,7 +68,11 @@ async fn find_ownership(
          or choose another name",
         site.name
     );
-    user.spec.credentials.as_ref().map(|_| ownership).ok_or_else(|| Reason::AdoptionRefused.because(refusal).into())
+    user.spec
+        .credentials
+        .as_ref()
+        .map(|_| Ownership::Adopted)
+        .ok_or_else(|| Reason::AdoptionRefused.because(refusal).into())
 }
 
 impl Content for TenantUser {
@@ -166,7 +172,7 @@ impl Content for TenantUser {
         let fault = keys.as_ref().err().cloned();
         // Until this resource has a Secret of its own, the mark must go on naming its predecessor's.
         if fault.is_none() || (live.is_some() && site.mark.is_none()) {
-            site.keep_mark(ownership, status.secret_name.clone()).await?;
+            site.keep_mark(ownership, false, status.secret_name.clone()).await?;
         }
         if fault.is_none() || live.is_some() {
             Account { live, ownership, keys: keys.ok(), disabled: self.spec.disabled, rights: &rights }

@@ -1,5 +1,8 @@
 //! The Secrets that the operator writes for a Tenant.
 
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1::Secret;
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER};
 use tenantry_minio::Credentials;
 
@@ -74,8 +77,13 @@ pub fn authority(authority: &Authority, names: &Names, uid: &str) -> Child {
     retained(Child::secret(names.child("ca"), data), names, uid)
 }
 
-pub fn kms(key: &str, names: &Names, uid: &str) -> Child {
-    retained(Child::secret(names.child(RETAINED_KMS), [(KMS_KEY, key)]), names, uid)
+/// Any other key that `live` holds stays, under a numbered entry, since something may be encrypted with it.
+pub fn kms(key: &str, live: Option<&Secret>, names: &Names, uid: &str) -> Child {
+    let entries = live.and_then(|live| live.data.as_ref()).into_iter().flatten();
+    let held = entries.filter(|(name, _)| name.starts_with(KMS_KEY)).filter_map(|(_, it)| str::from_utf8(&it.0).ok());
+    let earlier: BTreeSet<_> = held.filter(|it| *it != key).collect();
+    let earlier = earlier.into_iter().zip(1..).map(|(key, number): (_, u32)| (format!("{KMS_KEY}.{number}"), key));
+    retained(Child::secret(names.child(RETAINED_KMS), earlier.chain([(KMS_KEY.into(), key)])), names, uid)
 }
 
 pub fn metrics(token: &str, ca: &str, names: &Names) -> Child {
