@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Access;
-use crate::common::{Ownership, Progress, StringMap, TenantRef, is_default};
+use crate::common::{Ownership, CommonStatus, StringMap, TenantRef, is_default};
 use crate::schema::{DNS_LABEL, DNS_NAME, URL, content_rules, free_form, rules};
 use crate::units::SIZE_PATTERN;
 
@@ -279,7 +279,7 @@ pub enum Setting {
 #[serde(rename_all = "camelCase")]
 pub struct BucketStatus {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub common: CommonStatus,
     /// The name in MinIO.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bucket_name: Option<String>,

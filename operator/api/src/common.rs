@@ -55,7 +55,7 @@ pub enum Ownership {
 /// The part of status that every kind has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Progress {
+pub struct CommonStatus {
     /// The generation that this status describes; -1 before the operator has seen the resource.
     #[serde(default = "unseen")]
     pub observed_generation: i64,

@@ -17,15 +17,15 @@ const MAX_MESSAGE_BYTES: usize = 1000;
 /// Why a resource is not simply done. The message names the object, the cause and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-pub struct Problem {
+pub struct Outcome {
     pub reason: Reason,
     pub message: String,
 }
 
 impl Reason {
     /// This reason, with its explanation.
-    pub fn because(self, message: impl Into<String>) -> Problem {
-        Problem { reason: self, message: shorten(message.into()) }
+    pub fn because(self, message: impl Into<String>) -> Outcome {
+        Outcome { reason: self, message: shorten(message.into()) }
     }
 }
 
@@ -39,7 +39,7 @@ pub fn shorten(mut message: String) -> String {
 }
 
 /// The first of the gravest problems.
-pub fn worst(problems: impl IntoIterator<Item = Problem>) -> Option<Problem> {
+pub fn worst(problems: impl IntoIterator<Item = Outcome>) -> Option<Outcome> {
     problems.into_iter().min_by_key(|problem| std::cmp::Reverse(problem.reason.state()))
 }
 
@@ -52,7 +52,7 @@ pub struct Conditions<'a> {
 
 impl Conditions<'_> {
     /// `Ready`, with `Reconciling` or `Stalled` while one of them holds.
-    pub fn summary(&self, outcome: &Problem) -> Vec<Condition> {
+    pub fn summary(&self, outcome: &Outcome) -> Vec<Condition> {
         match outcome.reason.state() {
             State::Settled => vec![self.one(READY, true, outcome)],
             State::Reconciling => vec![self.one(READY, false, outcome), self.one(RECONCILING, true, outcome)],
@@ -66,7 +66,7 @@ impl Conditions<'_> {
         vec![self.one(READY, is_true(self.previous, READY), &outcome)]
     }
 
-    pub fn one(&self, kind: &str, holds: bool, why: &Problem) -> Condition {
+    pub fn one(&self, kind: &str, holds: bool, why: &Outcome) -> Condition {
         let status = if holds { "True" } else { "False" };
         let unchanged = find(self.previous, kind).filter(|old| old.status == status);
         Condition {

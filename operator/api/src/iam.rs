@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::BucketAccess;
-use crate::common::{DeletionPolicy, KeyRef, Ownership, Progress, StringMap, TenantRef, is_default};
+use crate::common::{DeletionPolicy, KeyRef, Ownership, CommonStatus, StringMap, TenantRef, is_default};
 use crate::schema::{DNS_NAME, content_rules, free_form};
 use crate::units::Span;
 
@@ -132,7 +132,7 @@ fn one_hour() -> Span {
 #[serde(rename_all = "camelCase")]
 pub struct UserStatus {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub common: CommonStatus,
     /// The name in MinIO.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user_name: Option<String>,
@@ -183,7 +183,7 @@ pub struct TenantGroupSpec {
 #[serde(rename_all = "camelCase")]
 pub struct GroupStatus {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub common: CommonStatus,
     /// The name in MinIO.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group_name: Option<String>,
@@ -235,7 +235,7 @@ pub struct DocumentSource {
 #[serde(rename_all = "camelCase")]
 pub struct PolicyStatus {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub common: CommonStatus,
     /// The name in MinIO.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy_name: Option<String>,

@@ -18,7 +18,7 @@ pub mod units;
 pub mod validate;
 
 pub use bucket::TenantBucket;
-pub use condition::Problem;
+pub use condition::Outcome;
 pub use iam::{TenantGroup, TenantPolicy, TenantUser};
 pub use reason::Reason;
 pub use schema::crds;

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-/// Connects as the pod or as `KUBECONFIG` says. A call fails once its reply has been silent for `patience`.
-pub async fn connect(patience: Duration) -> anyhow::Result<kube::Client> {
+/// Connects as the pod or as `KUBECONFIG` says. A call fails once its reply has been silent for `timeout`.
+pub async fn connect(timeout: Duration) -> anyhow::Result<kube::Client> {
     let config = kube::Config::infer().await.context("cannot find the cluster; run in a pod or set KUBECONFIG")?;
-    with_patience(config, patience).context("cannot use the cluster's address or credentials; check KUBECONFIG")
+    with_patience(config, timeout).context("cannot use the cluster's address or credentials; check KUBECONFIG")
 }
 
 /// kube sets no limit on a reply by itself, and gives a watcher's lists none either.
-fn with_patience(mut config: kube::Config, patience: Duration) -> kube::Result<kube::Client> {
-    (config.read_timeout, config.reset_reader_on_write) = (Some(patience), true);
+fn with_patience(mut config: kube::Config, timeout: Duration) -> kube::Result<kube::Client> {
+    (config.read_timeout, config.reset_reader_on_write) = (Some(timeout), true);
     config.try_into()
 }
 

@@ -15,9 +15,9 @@ const FILE: &str = "format.json";
 
 impl Client {
     /// The drives that the answering server uses, each as `host:port/path`.
-    pub async fn drives_found(&self, patience: Duration) -> Result<BTreeSet<String>> {
+    pub async fn drives_found(&self, timeout: Duration) -> Result<BTreeSet<String>> {
         let call = self.admin(Method::GET, OPERATION, &[("volume", FOLDER), ("file", FILE)]);
-        let drives = drives_in(&call.within(patience).bytes().await?);
+        let drives = drives_in(&call.within(timeout).bytes().await?);
         drives.ok_or_else(|| Error::Failed { operation: OPERATION, cause: "the reply names no drive".into() })
     }
 }

@@ -23,5 +23,5 @@ pub use iam::{GroupInfo, KeyState, Principal, UserInfo};
 pub use inspect::drives_in;
 pub use lifecycle::LifecycleRule;
 pub use replication::{PUT_REPLICATION, RemoteTarget, ReplicationRule};
-pub use server::{Drain, DrainState, Drive, ServerInfo, metrics_token};
+pub use server::{Decommission, DecommissionState, Drive, ServerInfo, metrics_token};
 pub use settings::{Encryption, Notification, Retention};

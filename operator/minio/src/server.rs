@@ -75,16 +75,16 @@ impl ServerInfo {
 
 /// How far a pool's decommissioning has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Drain {
+pub struct Decommission {
     /// The pool's argument on the command line.
     pub pool: String,
-    pub state: DrainState,
+    pub state: DecommissionState,
     pub objects: u64,
     pub bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DrainState {
+pub enum DecommissionState {
     /// Never started, or cancelled.
     Idle,
     Running,
@@ -112,16 +112,16 @@ struct DrainReply {
     bytes_decommissioned: u64,
 }
 
-impl From<PoolReply> for Drain {
+impl From<PoolReply> for Decommission {
     fn from(PoolReply { cmdline, decommission_info: info }: PoolReply) -> Self {
         let state = if info.failed || (info.complete && info.objects_decommissioned_failed > 0) {
-            DrainState::Failed
+            DecommissionState::Failed
         } else if info.complete {
-            DrainState::Complete
+            DecommissionState::Complete
         } else if info.canceled || info.start_time.is_empty() || info.start_time.starts_with("0001") {
-            DrainState::Idle
+            DecommissionState::Idle
         } else {
-            DrainState::Running
+            DecommissionState::Running
         };
         Self { pool: cmdline, state, objects: info.objects_decommissioned, bytes: info.bytes_decommissioned }
     }
@@ -140,17 +140,17 @@ impl Client {
         Ok(response.map_err(|error| Error::failed("health", &error.without_url()))?.status().is_success())
     }
 
-    pub async fn drains(&self) -> Result<Vec<Drain>> {
+    pub async fn decommissions(&self) -> Result<Vec<Decommission>> {
         let pools: Vec<PoolReply> = self.admin(Method::GET, "pools/list", &[]).json().await?;
-        Ok(pools.into_iter().map(Drain::from).collect())
+        Ok(pools.into_iter().map(Decommission::from).collect())
     }
 
     /// On a completed pool this starts over, so read [`Self::drains`] first.
-    pub async fn start_drain(&self, pool: &str) -> Result<()> {
+    pub async fn start_decommission(&self, pool: &str) -> Result<()> {
         self.admin(Method::POST, "pools/decommission", &[("pool", pool)]).send().await
     }
 
-    pub async fn cancel_drain(&self, pool: &str) -> Result<()> {
+    pub async fn cancel_decommission(&self, pool: &str) -> Result<()> {
         self.admin(Method::POST, "pools/cancel", &[("pool", pool)]).send().await
     }
 }

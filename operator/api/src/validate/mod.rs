@@ -6,7 +6,7 @@ mod tenant;
 pub use contents::{Placement, bucket, group, policy, self_service_prefix, user, user_name};
 pub use tenant::{forbidden_variable, layout, tenant};
 
-use crate::{Problem, Reason};
+use crate::{Outcome, Reason};
 
 /// One thing wrong with a resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Findings {
         }
     }
 
-    pub fn into_result(self) -> Result<(), Problem> {
+    pub fn into_result(self) -> Result<(), Outcome> {
         if self.0.is_empty() {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kube::api::{Api, ApiResource, DynamicObject};
 use tenantry_api::condition::{self, READY};
 use tenantry_api::tenant::{Grant, Limits};
-use tenantry_api::{Problem, Reason, Tenant, keys};
+use tenantry_api::{Outcome, Reason, Tenant, keys};
 
 use super::mark::{self, Mark};
 use super::site::Site;
@@ -22,7 +22,7 @@ const AS_DECLARED: &str = "MinIO matches the spec";
 /// With the backoff between them, these last about a minute.
 const SILENT_PASSES: u32 = 12;
 
-pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::Status) -> Result<Problem> {
+pub async fn reconcile<K: Content>(object: &K, pass: &mut Pass, status: &mut K::Status) -> Result<Outcome> {
     let progress = K::holding(status).progress;
     let was_ready =
         Some(progress.observed_generation) == pass.meta.generation && condition::is_true(&progress.conditions, READY);
@@ -131,7 +131,7 @@ async fn enforce_grant<K: Content>(
     Ok(granted)
 }
 
-pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant>, Problem> {
+pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant>, Outcome> {
     pass.depend_on(Topic::Resource(Kind::Tenant, key));
     let fault = match Tenant::cached(&pass.context.stores, key) {
         Some(tenant) if tenant.metadata.deletion_timestamp.is_none() => return Ok(tenant),
@@ -142,7 +142,7 @@ pub fn find_tenant(pass: &mut Pass, key: &Key) -> std::result::Result<Arc<Tenant
     Err(Reason::TenantNotFound.because(format!("Tenant {key} {fault}")))
 }
 
-pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Problem> {
+pub async fn finalize<K: Content>(object: &K, pass: &mut Pass) -> Result<Outcome> {
     // A manifest can bring the finalizer along, so it does not prove that the name was ever this resource's.
     if pass.has_finalizer(keys::FINALIZER) && (object.ownership().is_some() || object.validate().0.is_empty()) {
         clean_up(object, pass).await?;

@@ -6,7 +6,7 @@ use kube::ResourceExt;
 use kube::core::{Selector, SelectorExt};
 use tenantry_api::common::StringMap;
 use tenantry_api::tenant::{Grant, Limits};
-use tenantry_api::{Problem, Reason, Tenant, units};
+use tenantry_api::{Outcome, Reason, Tenant, units};
 
 use super::site::Site;
 use crate::runtime::decode::{Field, lacks};
@@ -33,7 +33,7 @@ fn matches(grant: &Grant, namespace: &str, labels: &StringMap) -> bool {
     grant.namespaces.iter().any(|each| each == namespace) || selector.is_some_and(|selector| selector.matches(labels))
 }
 
-pub fn absent(tenant: &Tenant, namespace: &str) -> Problem {
+pub fn absent(tenant: &Tenant, namespace: &str) -> Outcome {
     let fix = format!("ask its owner to add the namespace to spec.selfService of {}", tenant.name_any());
     Reason::NotGranted.because(format!("Tenant {} grants nothing to namespace {namespace}; {fix}", Key::of(tenant)))
 }

@@ -22,8 +22,8 @@ use kube::runtime::reflector::Store;
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tenantry_api::Problem;
-use tenantry_api::common::{DeletionPolicy, Ownership, Progress, TenantRef};
+use tenantry_api::Outcome;
+use tenantry_api::common::{DeletionPolicy, Ownership, CommonStatus, TenantRef};
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::validate::{Findings, Placement};
 
@@ -37,7 +37,7 @@ use crate::runtime::pass::Pass;
 
 /// The parts of status that every content kind has.
 pub struct Holding<'a> {
-    pub progress: &'a mut Progress,
+    pub progress: &'a mut CommonStatus,
     pub name: &'a mut Option<String>,
     pub ownership: &'a mut Option<Ownership>,
 }
@@ -97,7 +97,7 @@ pub trait Content:
     }
 
     /// Whether a grant's limits allow this spec at all.
-    fn check_limits(&self, _: &Limits) -> std::result::Result<(), Problem> {
+    fn check_limits(&self, _: &Limits) -> std::result::Result<(), Outcome> {
         Ok(())
     }
 
@@ -154,7 +154,7 @@ impl<K: Content> Managed for K {
         self.status()
     }
 
-    fn progress(status: &mut Self::Status) -> &mut Progress {
+    fn progress(status: &mut Self::Status) -> &mut CommonStatus {
         K::holding(status).progress
     }
 
@@ -180,7 +180,7 @@ impl<K: Content> Managed for K {
         Some(self.tenant_key())
     }
 
-    async fn reconcile(&self, pass: &mut Pass, status: &mut Self::Status) -> Result<Problem> {
+    async fn reconcile(&self, pass: &mut Pass, status: &mut Self::Status) -> Result<Outcome> {
         match self.meta().deletion_timestamp {
             Some(_) => driver::finalize(self, pass).await,
             None => driver::reconcile(self, pass, status).await,

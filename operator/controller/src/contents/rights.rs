@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tenantry_api::access::{self, BucketAccess};
 use tenantry_api::bucket::Share;
 use tenantry_api::policy::{self, BUILT_IN};
-use tenantry_api::{Problem, Reason, TenantBucket, TenantGroup, TenantPolicy, condition};
+use tenantry_api::{Outcome, Reason, TenantBucket, TenantGroup, TenantPolicy, condition};
 
 use super::Content;
 use super::site::Site;
@@ -25,7 +25,7 @@ pub struct Rights {
     pub policies: BTreeSet<String>,
     pub groups: BTreeSet<String>,
     /// Why the rest could not.
-    pub unresolved: Option<Problem>,
+    pub unresolved: Option<Outcome>,
     /// A policy or group is missing, and may hold a Deny, or a share cannot be read. Nothing new may be allowed then.
     incomplete: bool,
 }
@@ -75,7 +75,7 @@ impl Rights {
         Ok(narrowed(&self.statements, statements_of(&live), |_| false))
     }
 
-    pub fn into_result(self) -> Result<(), Problem> {
+    pub fn into_result(self) -> Result<(), Outcome> {
         self.unresolved.map_or(Ok(()), Err)
     }
 }
@@ -128,7 +128,7 @@ fn merge(statements: &mut Vec<Value>, mut new: Value) {
 }
 
 /// The name in MinIO, and why it is in doubt whether the access is shared.
-fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<(String, Option<Problem>), Problem> {
+fn bucket(site: &mut Site, wanted: &BucketAccess) -> Result<(String, Option<Outcome>), Outcome> {
     let own = site.pass.key().namespace.clone();
     let key = Key::new(wanted.namespace.as_deref().unwrap_or(&own), &wanted.name);
     let (bucket, name) = neighbour::<TenantBucket>(site, &key)?;
@@ -152,7 +152,7 @@ fn allows(share: &Share, namespace: &str, wanted: &BucketAccess) -> bool {
 }
 
 /// A resource of the same Tenant, with its name in MinIO.
-fn neighbour<K: Content>(site: &mut Site, key: &Key) -> Result<(Arc<K>, String), Problem> {
+fn neighbour<K: Content>(site: &mut Site, key: &Key) -> Result<(Arc<K>, String), Outcome> {
     site.early |= K::cached(&site.pass.context.stores, key).is_some_and(|object| object.is_new());
     let (object, name) = referent::<K>(site.pass, key)?;
     if object.tenant_key() != site.host {
@@ -163,7 +163,7 @@ fn neighbour<K: Content>(site: &mut Site, key: &Key) -> Result<(Arc<K>, String),
 }
 
 /// A resource that is set up in its Tenant, with its name there.
-pub fn referent<K: Content>(pass: &mut Pass, key: &Key) -> Result<(Arc<K>, String), Problem> {
+pub fn referent<K: Content>(pass: &mut Pass, key: &Key) -> Result<(Arc<K>, String), Outcome> {
     let kind = <K as Content>::KIND;
     pass.depend_on(Topic::Resource(kind, key));
     let fault = match K::cached(&pass.context.stores, key) {

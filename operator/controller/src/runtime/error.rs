@@ -1,26 +1,26 @@
 //! Why a pass ended early.
 
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
 pub enum Error {
     /// Something to report.
-    Problem(Problem),
+    Outcome(Outcome),
     /// The pass worked from an outdated view. It is repeated shortly, and nothing is reported.
     Stale,
 }
 
-impl From<Problem> for Error {
-    fn from(problem: Problem) -> Self {
-        Self::Problem(problem)
+impl From<Outcome> for Error {
+    fn from(problem: Outcome) -> Self {
+        Self::Outcome(problem)
     }
 }
 
 impl From<tenantry_minio::Error> for Error {
     fn from(error: tenantry_minio::Error) -> Self {
-        Self::Problem(match error.is_permanent() {
+        Self::Outcome(match error.is_permanent() {
             true => Reason::Rejected.because(format!("MinIO refused {error}; correct that setting")),
             false => Reason::MinioError.because(format!("a call to MinIO failed and is retried: {error}")),
         })
@@ -58,10 +58,10 @@ pub fn unless_gone<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
 }
 
 /// Separates a problem, after which the pass can go on with other work, from a stale view, after which it cannot.
-pub fn caught<T>(result: Result<T>) -> Result<std::result::Result<T, Problem>> {
+pub fn caught<T>(result: Result<T>) -> Result<std::result::Result<T, Outcome>> {
     match result {
         Ok(value) => Ok(Ok(value)),
-        Err(Error::Problem(problem)) => Ok(Err(problem)),
+        Err(Error::Outcome(problem)) => Ok(Err(problem)),
         Err(Error::Stale) => Err(Error::Stale),
     }
 }

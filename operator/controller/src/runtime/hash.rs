@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use aws_lc_rs::{digest, hmac, rand};
 use serde::{Deserialize, Serialize};
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 /// For comparisons in memory only: it is neither keyed nor stable between releases.
 pub fn fingerprint(value: &impl Hash) -> u64 {
@@ -19,7 +19,7 @@ pub fn short_digest(text: &str, length: usize) -> String {
 }
 
 /// `length` random hex digits. Hex is safe in URLs, shells and every client's configuration.
-pub fn random_hex(length: usize) -> Result<String, Problem> {
+pub fn random_hex(length: usize) -> Result<String, Outcome> {
     let mut bytes = vec![0; length / 2];
     rand::fill(&mut bytes).map_err(|_| Reason::KubernetesError.because("the system's random source failed"))?;
     Ok(hex::encode(bytes))
@@ -31,7 +31,7 @@ pub fn random_hex(length: usize) -> Result<String, Problem> {
 pub struct HashKey(pub String);
 
 impl HashKey {
-    pub fn generate() -> Result<Self, Problem> {
+    pub fn generate() -> Result<Self, Outcome> {
         random_hex(64).map(Self)
     }
 

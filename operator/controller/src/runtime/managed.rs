@@ -8,8 +8,8 @@ use kube::Resource;
 use kube::runtime::reflector::{ObjectRef, Store};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tenantry_api::Problem;
-use tenantry_api::common::Progress;
+use tenantry_api::Outcome;
+use tenantry_api::common::CommonStatus;
 
 use super::claims::Claimant;
 use super::context::Stores;
@@ -76,7 +76,7 @@ pub trait Managed:
 
     fn store(stores: &Stores) -> &Store<Self>;
     fn stored_status(&self) -> Option<&Self::Status>;
-    fn progress(status: &mut Self::Status) -> &mut Progress;
+    fn progress(status: &mut Self::Status) -> &mut CommonStatus;
 
     /// The name that this resource holds or wants inside a Tenant.
     fn claimant(&self) -> Option<Claimant> {
@@ -94,7 +94,7 @@ pub trait Managed:
     }
 
     /// One pass. Fills in `status`, all but the summary conditions, which follow from the result.
-    fn reconcile(&self, pass: &mut Pass, status: &mut Self::Status) -> impl Future<Output = Result<Problem>> + Send;
+    fn reconcile(&self, pass: &mut Pass, status: &mut Self::Status) -> impl Future<Output = Result<Outcome>> + Send;
 
     /// All that a pass does for a resource that is not read whole: what other resources depend on. Of `status`, only
     /// the conditions are saved.

@@ -14,7 +14,7 @@ use kube::api::{ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, Post
 use kube::{Api, Resource};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tenantry_api::common::Progress;
+use tenantry_api::common::CommonStatus;
 use tenantry_api::{Reason, condition, keys};
 
 use super::context::Context;
@@ -190,7 +190,7 @@ impl Pass {
     }
 
     /// Writes only the conditions, and so keeps the fields of status that could not be read.
-    pub async fn save_progress(&mut self, progress: &Progress) -> Result<()> {
+    pub async fn save_progress(&mut self, progress: &CommonStatus) -> Result<()> {
         let patch = json!({"metadata": {"resourceVersion": self.meta.resource_version}, "status": progress});
         self.patch_status(Patch::Merge(patch)).await
     }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tenantry_api::common::Progress;
+use tenantry_api::common::CommonStatus;
 use tenantry_api::condition::{self, Conditions, READY, RECONCILING, STALLED};
 use tenantry_api::reason::State;
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use super::context::Context;
 use super::decode::{PRUNED, UNREADABLE, count_values};
@@ -58,7 +58,7 @@ async fn run<K: Managed>(object: &K, context: &Arc<Context>, resync: Duration) -
     };
     let failed = match &result {
         Ok(reason) => is_failed_call(*reason),
-        Err(Error::Problem(problem)) => {
+        Err(Error::Outcome(problem)) => {
             tracing::warn!(kind = %K::KIND, resource = %pass.key(), "{problem}");
             true
         }
@@ -71,7 +71,7 @@ async fn run<K: Managed>(object: &K, context: &Arc<Context>, resync: Duration) -
         _ => resync.mul_f64(0.8 + 0.2 * fastrand::f64()),
     };
     match result {
-        Ok(reason) | Err(Error::Problem(Problem { reason, .. })) => {
+        Ok(reason) | Err(Error::Outcome(Outcome { reason, .. })) => {
             context.metrics.pass_ended(&pass.subscriber, reason, started.elapsed())
         }
         Err(Error::Stale) => {}
@@ -93,7 +93,7 @@ async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
         }
     };
     let outcome = match tokio::time::timeout(PASS_DEADLINE, work).await {
-        Ok(Ok(outcome) | Err(Error::Problem(outcome))) => outcome,
+        Ok(Ok(outcome) | Err(Error::Outcome(outcome))) => outcome,
         Ok(Err(Error::Stale)) => return Err(Error::Stale),
         Err(_) => Reason::KubernetesError.because("the work did not finish within a minute and is taken up again"),
     };
@@ -129,7 +129,7 @@ async fn attempt<K: Managed>(object: &K, pass: &mut Pass) -> Result<Reason> {
     Ok(outcome.reason)
 }
 
-fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
+fn summarize(progress: &mut CommonStatus, outcome: &Outcome, pass: &Pass) {
     let generation = pass.meta.generation.unwrap_or_default();
     let conditions = Conditions { previous: &progress.conditions, generation, now: pass.now };
     let mut all =
@@ -145,7 +145,7 @@ fn summarize(progress: &mut Progress, outcome: &Problem, pass: &Pass) {
 }
 
 /// What a pass does in place of its work, for a resource that the store has only in part.
-async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, status: &mut K::Status, fault: &str) -> Result<Problem> {
+async fn set_aside<K: Managed>(object: &K, pass: &mut Pass, status: &mut K::Status, fault: &str) -> Result<Outcome> {
     let failed_call =
         caught(object.set_aside(pass, status).await)?.err().filter(|problem| is_failed_call(problem.reason));
     let message = format!("the operator cannot read this resource: {fault}");

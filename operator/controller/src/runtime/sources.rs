@@ -6,7 +6,7 @@ use std::fmt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::Api;
 use kube::api::ObjectMeta;
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use super::error::{Result, failed_to};
 use super::pass::Pass;
@@ -34,22 +34,22 @@ impl fmt::Display for Source {
 pub struct Sources(pub BTreeMap<Source, Data>);
 
 impl Sources {
-    pub fn all(&self, source: &Source) -> std::result::Result<&Data, Problem> {
+    pub fn all(&self, source: &Source) -> std::result::Result<&Data, Outcome> {
         self.0.get(source).ok_or_else(|| Reason::SourceNotFound.because(format!("{source} does not exist; create it")))
     }
 
-    pub fn bytes(&self, source: &Source, key: &str) -> std::result::Result<&[u8], Problem> {
+    pub fn bytes(&self, source: &Source, key: &str) -> std::result::Result<&[u8], Outcome> {
         let missing = || Reason::SourceNotFound.because(format!("{source} has no key {key}; add it"));
         self.all(source)?.get(key).map(Vec::as_slice).ok_or_else(missing)
     }
 
-    pub fn text(&self, source: &Source, key: &str) -> std::result::Result<&str, Problem> {
+    pub fn text(&self, source: &Source, key: &str) -> std::result::Result<&str, Outcome> {
         let binary = || Reason::InvalidSource.because(format!("key {key} of {source} is not UTF-8 text; correct it"));
         str::from_utf8(self.bytes(source, key)?).ok().filter(|text| !text.contains('\0')).ok_or_else(binary)
     }
 
     /// A credential in a key of its own.
-    pub fn credential(&self, source: &Source, key: &str) -> std::result::Result<&str, Problem> {
+    pub fn credential(&self, source: &Source, key: &str) -> std::result::Result<&str, Outcome> {
         self.text(source, key).map(without_newline)
     }
 }

@@ -5,7 +5,7 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod, Secret};
 use kube::api::ObjectMeta;
 use tenantry_api::common::DeletionPolicy;
-use tenantry_api::{Problem, Reason, Tenant, keys};
+use tenantry_api::{Outcome, Reason, Tenant, keys};
 
 use super::manifests::secrets::ACCEPTED_BY;
 use super::names::Names;
@@ -15,7 +15,7 @@ use crate::runtime::error::Result;
 use crate::runtime::pass::Pass;
 use crate::runtime::watch::ORPHANED;
 
-pub async fn clean_up(tenant: &Tenant, pass: &mut Pass, names: &Names) -> Result<Problem> {
+pub async fn clean_up(tenant: &Tenant, pass: &mut Pass, names: &Names) -> Result<Outcome> {
     let asked = tenant.spec.deletion_policy == DeletionPolicy::Delete && pass.annotation(ORPHANED).is_none();
     if asked && pass.has_finalizer(keys::FINALIZER) {
         let observed = Observed::read(pass, names, &[]).await?;

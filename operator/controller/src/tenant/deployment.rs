@@ -2,7 +2,7 @@
 
 use tenantry_api::common::DeletionPolicy;
 use tenantry_api::tenant::{Pool, TenantSpec};
-use tenantry_api::{Problem, Reason, keys};
+use tenantry_api::{Outcome, Reason, keys};
 use tenantry_minio::ServerInfo;
 
 use super::record::Data;
@@ -36,7 +36,7 @@ pub fn record(data: &mut Data, info: &ServerInfo, pools: &[Pool]) {
 
 impl Replacement {
     /// `answer` is the annotation. `new` counts once, or one that stayed in Git would accept every later loss.
-    pub fn check(&self, spec: &TenantSpec, answer: Option<&str>, accepted_new: bool) -> Result<(), Problem> {
+    pub fn check(&self, spec: &TenantSpec, answer: Option<&str>, accepted_new: bool) -> Result<(), Outcome> {
         let throwaway = spec.deletion_policy == DeletionPolicy::Delete && spec.existing_data.is_none();
         if throwaway || answer == Some(&self.id) || (answer == Some(keys::ACCEPT_NEW) && !accepted_new) {
             return Ok(());

@@ -1,7 +1,7 @@
 //! Resolves the spec and its Secrets into the next revision, and makes that the current one once the gates open.
 
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
-use tenantry_api::{Problem, Reason, keys};
+use tenantry_api::{Outcome, Reason, keys};
 use tenantry_minio::Credentials;
 
 use super::environment::{self, Environment, KMS_KEY};
@@ -106,7 +106,7 @@ impl Work<'_> {
         Ok((environment, generated))
     }
 
-    fn offer_retained_key(&self, problem: Problem) -> Problem {
+    fn offer_retained_key(&self, problem: Outcome) -> Outcome {
         let name = self.names.child(RETAINED_KMS);
         if named(&self.observed.secrets, &name).is_none() {
             return problem;

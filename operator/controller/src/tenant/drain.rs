@@ -2,7 +2,7 @@
 
 use tenantry_api::Reason;
 use tenantry_api::tenant::TenantSpec;
-use tenantry_minio::DrainState;
+use tenantry_minio::DecommissionState;
 
 use super::Work;
 use super::revision::Revision;
@@ -20,12 +20,12 @@ pub enum Move {
 }
 
 /// `started` says that the operator has seen this drain run. MinIO reports a cancelled one as failed too.
-pub fn next_move(wanted: bool, started: bool, state: DrainState) -> Move {
+pub fn next_move(wanted: bool, started: bool, state: DecommissionState) -> Move {
     match (wanted, state) {
-        (_, DrainState::Complete) if wanted || started => Move::Finish,
-        (true, DrainState::Running) => Move::Follow,
-        (false, DrainState::Running) => Move::Cancel,
-        (true, DrainState::Failed) if started => Move::GiveUp,
+        (_, DecommissionState::Complete) if wanted || started => Move::Finish,
+        (true, DecommissionState::Running) => Move::Follow,
+        (false, DecommissionState::Running) => Move::Cancel,
+        (true, DecommissionState::Failed) if started => Move::GiveUp,
         (true, _) => Move::Start,
         (false, _) => Move::Nothing,
     }
@@ -36,9 +36,9 @@ impl Work<'_> {
         let pools = &current.inputs.spec.pools;
         let steady = pools.len() > 1 && self.state.probation.is_none();
         let Some(client) = self.health.client.clone().filter(|_| steady) else { return Ok(()) };
-        let drains = client.drains().await?;
+        let drains = client.decommissions().await?;
         // MinIO drains one pool at a time, and a drained one must leave before the next begins.
-        let mut busy = drains.iter().any(|drain| drain.state == DrainState::Running) || !self.state.drained.is_empty();
+        let mut busy = drains.iter().any(|drain| drain.state == DecommissionState::Running) || !self.state.drained.is_empty();
         for (pool, argument) in pools.iter().map(|pool| &pool.name).zip(current.inputs.pool_arguments(&self.names)) {
             let Some(drain) = drains.iter().find(|drain| drain.pool == argument) else { continue };
             let wanted = spec.pools.iter().any(|each| each.name == *pool && each.decommission);
@@ -51,12 +51,12 @@ impl Work<'_> {
                     "starts to drain once all servers and drives have been online for a moment"
                 }
                 Move::Start => {
-                    if let Err(refusal) = client.start_drain(&argument).await {
+                    if let Err(refusal) = client.start_decommission(&argument).await {
                         if refusal.code() != "XMinioDecommissionNotAllowed" {
                             return Err(refusal.into());
                         }
-                        client.cancel_drain(&argument).await?;
-                        client.start_drain(&argument).await?;
+                        client.cancel_decommission(&argument).await?;
+                        client.start_decommission(&argument).await?;
                     }
                     self.state.draining.insert(pool.clone());
                     busy = true;
@@ -68,7 +68,7 @@ impl Work<'_> {
                     "is draining"
                 }
                 Move::Cancel => {
-                    client.cancel_drain(&argument).await?;
+                    client.cancel_decommission(&argument).await?;
                     self.pass.event(Severity::Normal, "DecommissionCancelled", format!("pool {pool} stays")).await;
                     continue;
                 }

@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{EnvFromSource, EnvVar};
 use serde::{Deserialize, Serialize};
 use tenantry_api::common::StringMap;
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
-use tenantry_api::{Problem, Reason, env_file, template, validate};
+use tenantry_api::{Outcome, Reason, env_file, template, validate};
 use tenantry_minio::Credentials;
 
 use crate::runtime::sources::{Source, Sources, without_newline};
@@ -64,7 +64,7 @@ fn key_source(variable: &EnvVar) -> Option<(Source, &str, bool)> {
 
 impl Environment {
     /// Applies the sources from the lowest precedence up. Root credentials may still be absent afterwards.
-    pub fn resolve(spec: &TenantSpec, sources: &Sources) -> Result<Self, Problem> {
+    pub fn resolve(spec: &TenantSpec, sources: &Sources) -> Result<Self, Outcome> {
         let mut all = Self::default();
         if let Some(file) = &spec.configuration {
             let source = Source::Secret(file.secret_name.clone());
@@ -104,7 +104,7 @@ impl Environment {
         self.values.remove(name).zip(self.origins.remove(name))
     }
 
-    fn declare(&mut self, variable: &EnvVar, sources: &Sources) -> Result<(), Problem> {
+    fn declare(&mut self, variable: &EnvVar, sources: &Sources) -> Result<(), Outcome> {
         if let Some((source, key, optional)) = key_source(variable) {
             if !optional || sources.bytes(&source, key).is_ok() {
                 self.set_from_key(&variable.name, sources.text(&source, key)?, &source);
@@ -127,7 +127,7 @@ impl Environment {
         Ok(())
     }
 
-    fn typed_fields(&mut self, spec: &TenantSpec, sources: &Sources) -> Result<(), Problem> {
+    fn typed_fields(&mut self, spec: &TenantSpec, sources: &Sources) -> Result<(), Outcome> {
         let mut typed = |name: &str, value: &str, origin: &dyn std::fmt::Display| {
             if self.values.get(name).is_some_and(|old| old != value) {
                 self.overridden.insert(name.into());
@@ -175,7 +175,7 @@ impl Environment {
         }
     }
 
-    fn check(&self) -> Result<(), Problem> {
+    fn check(&self) -> Result<(), Outcome> {
         let size: usize = self.values.iter().map(|(name, value)| name.len() + value.len()).sum();
         if size > MAX_BYTES || self.values.len() > MAX_VARIABLES {
             return Err(too_large());
@@ -202,7 +202,7 @@ impl Environment {
         }
     }
 
-    fn invalid(&self, name: &str, fault: &str) -> Problem {
+    fn invalid(&self, name: &str, fault: &str) -> Outcome {
         Reason::InvalidSource.because(format!("{}: {fault}", self.origin(name)))
     }
 
@@ -224,7 +224,7 @@ impl Environment {
         self.has(ROOT_USER) || self.has(ROOT_PASSWORD)
     }
 
-    pub fn root(&self) -> Result<Credentials, Problem> {
+    pub fn root(&self) -> Result<Credentials, Outcome> {
         let read = |name: &str, other: &str, least: usize| {
             let Some(value) = self.values.get(name) else {
                 return Err(
@@ -269,7 +269,7 @@ impl Environment {
     }
 }
 
-fn too_large() -> Problem {
+fn too_large() -> Outcome {
     Reason::InvalidSource
         .because(format!("the environment exceeds {MAX_VARIABLES} variables or 128 KiB; narrow env and envFrom"))
 }
@@ -279,7 +279,7 @@ mod tests {
     use super::*;
     use crate::tenant::fixtures::spec;
 
-    fn resolve(more: &str, secrets: &[(&str, &[(&str, &str)])]) -> Result<Environment, Problem> {
+    fn resolve(more: &str, secrets: &[(&str, &[(&str, &str)])]) -> Result<Environment, Outcome> {
         let data =
             |keys: &[(&str, &str)]| keys.iter().map(|(key, value)| ((*key).into(), value.as_bytes().into())).collect();
         let sources = secrets.iter().map(|(name, keys)| (Source::Secret((*name).into()), data(keys)));
@@ -314,7 +314,7 @@ mod tests {
         for (keys, expected) in cases {
             match resolve("envFrom: [{secretRef: {name: s}}]", &[("s", keys)]).unwrap().root() {
                 Ok(root) => assert_eq!((&*root.access_key, &*root.secret_key, expected), ("admin", "password1", "")),
-                Err(Problem { message, .. }) => {
+                Err(Outcome { message, .. }) => {
                     assert!(
                         !expected.is_empty() && message.contains(expected) && !message.contains("hunter2"),
                         "{message}"

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use tenantry_api::tenant::{Pool, TenantSpec};
-use tenantry_api::{Problem, Reason, units, validate};
+use tenantry_api::{Outcome, Reason, units, validate};
 
 use super::environment::Environment;
 use super::names::Names;
@@ -20,11 +20,11 @@ pub fn running_spec(spec: &TenantSpec, state: &State) -> TenantSpec {
     TenantSpec { pools: spec.pools.iter().filter(runs).cloned().collect(), ..spec.clone() }
 }
 
-fn unsafe_change(message: String) -> Result<(), Problem> {
+fn unsafe_change(message: String) -> Result<(), Outcome> {
     Err(Reason::UnsafeChange.because(message))
 }
 
-pub fn layout(spec: &TenantSpec, state: &State) -> Result<(), Problem> {
+pub fn layout(spec: &TenantSpec, state: &State) -> Result<(), Outcome> {
     if let Some(data) = state.binding_data() {
         if data.sub_path != spec.sub_path {
             return unsafe_change(format!(
@@ -45,7 +45,7 @@ pub fn layout(spec: &TenantSpec, state: &State) -> Result<(), Problem> {
     validate::layout(&shapes).map_err(|message| Reason::InvalidSpec.because(format!("spec.pools: {message}")))
 }
 
-fn same_pool(old: &PoolLayout, spec: &TenantSpec) -> Result<(), Problem> {
+fn same_pool(old: &PoolLayout, spec: &TenantSpec) -> Result<(), Outcome> {
     let PoolLayout { name, servers, volumes_per_server, claim_prefix, existing_claim } = old;
     let claims = existing_claim
         .as_ref()
@@ -62,7 +62,7 @@ fn same_pool(old: &PoolLayout, spec: &TenantSpec) -> Result<(), Problem> {
     }
 }
 
-pub fn kms(environment: &Environment, data: Option<&Data>) -> Result<(), Problem> {
+pub fn kms(environment: &Environment, data: Option<&Data>) -> Result<(), Outcome> {
     match data.and_then(|data| data.kms.as_ref()) {
         Some(recorded) if !recorded.matches(environment) => unsafe_change(
             "the KMS key is missing or not the one that encrypted these volumes, so their objects and users would be \
@@ -74,7 +74,7 @@ pub fn kms(environment: &Environment, data: Option<&Data>) -> Result<(), Problem
 }
 
 /// Whether the claims that exist under the pools' names may be mounted, and need not shrink.
-pub fn claims(spec: &TenantSpec, names: &Names, observed: &Observed) -> Result<(), Problem> {
+pub fn claims(spec: &TenantSpec, names: &Names, observed: &Observed) -> Result<(), Outcome> {
     for pool in &spec.pools {
         for (name, claim) in names.claims(pool).iter().filter_map(|name| observed.claims.get_key_value(name)) {
             acceptable(name, claim, pool, spec, names)?;
@@ -91,10 +91,10 @@ pub fn claims(spec: &TenantSpec, names: &Names, observed: &Observed) -> Result<(
     Ok(())
 }
 
-pub fn acceptable(name: &str, claim: &Claim, pool: &Pool, spec: &TenantSpec, names: &Names) -> Result<(), Problem> {
+pub fn acceptable(name: &str, claim: &Claim, pool: &Pool, spec: &TenantSpec, names: &Names) -> Result<(), Outcome> {
     let invited = spec.existing_data.is_some() || pool.storage.existing_claim.is_some();
     let conflict = |fault: &str| Err(Reason::Conflict.because(format!("claim {name} {fault}")));
-    match claim.record.as_ref().map_err(Problem::clone)? {
+    match claim.record.as_ref().map_err(Outcome::clone)? {
         None if !invited => {
             conflict("exists and is not the operator's; set existingData to take it over, or rename the pool")
         }

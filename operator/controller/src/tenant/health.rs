@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use tenantry_api::{Problem, Reason, keys};
+use tenantry_api::{Outcome, Reason, keys};
 use tenantry_minio::{Client, ServerInfo};
 
 use super::{Work, deployment};
@@ -101,7 +101,7 @@ impl Work<'_> {
     }
 
     async fn connect(&mut self, current: &Revision, all_ready: bool) -> Result<Connection, String> {
-        let root = current.inputs.environment.root().map_err(|problem: Problem| problem.message)?;
+        let root = current.inputs.environment.root().map_err(|problem: Outcome| problem.message)?;
         let region = self.notes.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).to_owned();
         let mut address = Address { endpoint: self.endpoint(current), root, region, ca: current.inputs.tls.ca.clone() };
         let client = self.client_for(&address)?;

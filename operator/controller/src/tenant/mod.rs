@@ -50,11 +50,11 @@ use std::time::Instant;
 
 use kube::api::ObjectMeta;
 use kube::runtime::reflector::Store;
-use tenantry_api::common::{DeletionPolicy, Progress};
+use tenantry_api::common::{DeletionPolicy, CommonStatus};
 use tenantry_api::condition::VOLUMES_PROTECTED;
 use tenantry_api::tenant::{TenantSpec, TenantStatus};
-use tenantry_api::{Problem, Reason, Tenant, condition, validate};
-use tenantry_minio::{Client, Drain};
+use tenantry_api::{Outcome, Reason, Tenant, condition, validate};
+use tenantry_minio::{Client, Decommission};
 
 use self::health::Health;
 use self::names::Names;
@@ -106,11 +106,11 @@ struct Work<'a> {
     state_secret: Option<ObjectMeta>,
     health: Health,
     /// By pool.
-    drains: BTreeMap<String, Drain>,
+    drains: BTreeMap<String, Decommission>,
     /// The helper pods that this pass still needs.
     helpers: BTreeSet<String>,
     /// What is wrong, but did not stop the pass.
-    problems: Vec<Problem>,
+    problems: Vec<Outcome>,
 }
 
 impl Managed for Tenant {
@@ -125,11 +125,11 @@ impl Managed for Tenant {
         self.status.as_ref()
     }
 
-    fn progress(status: &mut TenantStatus) -> &mut Progress {
+    fn progress(status: &mut TenantStatus) -> &mut CommonStatus {
         &mut status.progress
     }
 
-    async fn reconcile(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
+    async fn reconcile(&self, pass: &mut Pass, status: &mut TenantStatus) -> Result<Outcome> {
         if self.metadata.deletion_timestamp.is_some() {
             health::publish(pass, None);
             return delete::clean_up(self, pass, &names_of(pass)).await;
@@ -144,7 +144,7 @@ impl Managed for Tenant {
     }
 }
 
-async fn work(tenant: &Tenant, pass: &mut Pass, status: &mut TenantStatus) -> Result<Problem> {
+async fn work(tenant: &Tenant, pass: &mut Pass, status: &mut TenantStatus) -> Result<Outcome> {
     let (names, mut notes): (_, Notes) = (names_of(pass), pass.take_notes());
     let outcome = async { Work::observe(tenant, pass, &mut notes, names).await?.run(status).await }.await;
     pass.keep_notes(notes);
@@ -185,7 +185,7 @@ impl<'a> Work<'a> {
         Ok(Self { pass, notes, tenant, names, observed, state, state_secret, health, drains, helpers, problems })
     }
 
-    async fn run(mut self, status: &mut TenantStatus) -> Result<Problem> {
+    async fn run(mut self, status: &mut TenantStatus) -> Result<Outcome> {
         let (traffic, mut whole) = (Traffic::new(&self), std::mem::take(&mut self.notes.whole_containers));
         let directed = traffic.direct(&self.observed.servers, &mut whole).await;
         let outcome = tokio::select! {
@@ -196,7 +196,7 @@ impl<'a> Work<'a> {
         outcome
     }
 
-    async fn finish(&mut self, directed: Result<Directed>, status: &mut TenantStatus) -> Result<Problem> {
+    async fn finish(&mut self, directed: Result<Directed>, status: &mut TenantStatus) -> Result<Outcome> {
         self.ask_servers().await;
         let directed = self.tolerate(directed)?.unwrap_or_default();
         directed.due.into_iter().for_each(|time| self.pass.again_at(time));
@@ -217,7 +217,7 @@ impl<'a> Work<'a> {
         Ok(outcome)
     }
 
-    async fn act(&mut self) -> Result<Problem> {
+    async fn act(&mut self) -> Result<Outcome> {
         if self.tenant.spec.suspend {
             return Ok(Reason::Suspended.because(""));
         }

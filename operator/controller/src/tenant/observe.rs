@@ -10,7 +10,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{ApiResource, ListParams, ObjectMeta};
 use kube::{Resource, ResourceExt};
 use tenantry_api::tenant::Pool;
-use tenantry_api::{Problem, keys};
+use tenantry_api::{Outcome, keys};
 
 use super::environment::Environment;
 use super::names::Names;
@@ -26,7 +26,7 @@ use crate::runtime::topics::Topic;
 #[derive(Clone)]
 pub struct Claim {
     pub object: PersistentVolumeClaim,
-    pub record: std::result::Result<Option<Record>, Problem>,
+    pub record: std::result::Result<Option<Record>, Outcome>,
 }
 
 impl Claim {

@@ -8,7 +8,7 @@ use kube::runtime::reflector::ObjectRef;
 use kube::{Api, Resource, ResourceExt};
 use serde_json::json;
 use tenantry_api::common::DeletionPolicy;
-use tenantry_api::{Problem, Reason, keys, units};
+use tenantry_api::{Outcome, Reason, keys, units};
 
 use super::environment::KMS_KEY;
 use super::observe::{Claim, Observed};
@@ -55,7 +55,7 @@ pub async fn unprotect(pass: &Pass, observed: &Observed) -> Result<()> {
 
 impl Work<'_> {
     /// Returns the `VolumesProtected` condition's reason, which only a `Retain` Tenant with bound claims has.
-    pub(super) async fn protect_volumes(&mut self) -> Result<Option<Problem>> {
+    pub(super) async fn protect_volumes(&mut self) -> Result<Option<Outcome>> {
         if self.tenant.spec.deletion_policy == DeletionPolicy::Delete {
             if !self.tenant.spec.suspend {
                 unprotect(self.pass, &self.observed).await?;

@@ -8,7 +8,7 @@ use kube::{Api, ResourceExt};
 use serde_json::json;
 use tenantry_api::common::DeletionPolicy;
 use tenantry_api::tenant::TenantSpec;
-use tenantry_api::{Problem, Reason, keys};
+use tenantry_api::{Outcome, Reason, keys};
 
 use super::Work;
 use super::environment::KMS_KEY;
@@ -41,7 +41,7 @@ fn choose(
     mut found: Vec<Leftover>,
     spec: &TenantSpec,
     answer: Option<&str>,
-) -> std::result::Result<Vec<Leftover>, Problem> {
+) -> std::result::Result<Vec<Leftover>, Outcome> {
     let Some(existing) = &spec.existing_data else {
         let Some((volume, protection)) = found.first().filter(|_| answer != Some(keys::ACCEPT_NEW)) else {
             return Ok(Vec::new());

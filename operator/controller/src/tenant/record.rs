@@ -4,7 +4,7 @@ use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 use tenantry_api::common::StringMap;
 use tenantry_api::tenant::{Pool, TenantSpec};
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use super::environment::Environment;
 use crate::runtime::children::{annotation, name};
@@ -112,7 +112,7 @@ impl Record {
         Self { format: FORMAT, tenant: tenant.into(), uid: uid.into(), data: None, retired: false, external: false }
     }
 
-    pub fn read(claim: &ObjectMeta) -> Result<Option<Self>, Problem> {
+    pub fn read(claim: &ObjectMeta) -> Result<Option<Self>, Outcome> {
         let Some(text) = annotation(claim, ANNOTATION) else { return Ok(None) };
         let record = serde_json::from_str::<Self>(text).ok().filter(|record| record.format == FORMAT);
         record.map(Some).ok_or_else(|| {

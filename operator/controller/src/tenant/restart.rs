@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ObjectMeta;
-use tenantry_api::{Problem, Reason, keys};
+use tenantry_api::{Outcome, Reason, keys};
 
 use super::Work;
 use super::observe::Server;
@@ -22,7 +22,7 @@ pub const SETTLING_TIME: Duration = Duration::from_secs(16);
 
 impl Work<'_> {
     /// Says what is under way, while outdated pods remain.
-    pub(super) async fn restart_outdated(&mut self, current: &Revision, sets_settled: bool) -> Result<Option<Problem>> {
+    pub(super) async fn restart_outdated(&mut self, current: &Revision, sets_settled: bool) -> Result<Option<Outcome>> {
         let (mut servers, sets) = (self.observed.servers.clone(), self.observed.stateful_sets.clone());
         sets.iter().for_each(|set| excuse_old_restart(set, &mut servers));
         let fleet = Fleet::new(current, &servers);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use super::environment::KMS_KEY;
 use super::names::Names;
@@ -83,7 +83,7 @@ impl State {
     }
 
     /// `secret` names the Secret that `text` is from.
-    pub fn decode(text: &str, secret: &str) -> Result<Self, Problem> {
+    pub fn decode(text: &str, secret: &str) -> Result<Self, Outcome> {
         let format = serde_json::from_str::<serde_json::Value>(text).ok().and_then(|value| value["format"].as_u64());
         if format.is_some_and(|format| format > FORMAT.into()) {
             return Err(
@@ -146,7 +146,7 @@ impl State {
     }
 
     /// Renews the certificate in force when it is due. This needs no source, so a broken one cannot stop it.
-    pub fn renew_generated_certificate(&mut self, names: &Names, now: Timestamp) -> Result<(), Problem> {
+    pub fn renew_generated_certificate(&mut self, names: &Names, now: Timestamp) -> Result<(), Outcome> {
         let Some((authority, current)) = self.authority.as_mut().zip(self.current.as_ref()) else { return Ok(()) };
         let (mut tls, settings) =
             (current.inputs.tls.clone(), current.inputs.spec.tls.as_ref().and_then(|tls| tls.generate.as_ref()));
@@ -234,14 +234,14 @@ pub fn decode_stored<T: DeserializeOwned>(
     key: &str,
     secret: &str,
     consequence: &str,
-) -> Result<T, Problem> {
+) -> Result<T, Outcome> {
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
         let place = if error.inner().is_data() { error.path().to_string() } else { "the JSON".into() };
         unreadable(key, secret, &place, consequence)
     })
 }
 
-fn unreadable(key: &str, secret: &str, place: &str, consequence: &str) -> Problem {
+fn unreadable(key: &str, secret: &str, place: &str, consequence: &str) -> Outcome {
     Reason::StateUnreadable.because(format!(
         "key {key} of Secret {secret} is damaged at {place}, so nothing is changed; \
          restore the Secret from a backup, or delete it, {consequence}"

@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tenantry_api::condition::{AVAILABLE, Conditions};
 use tenantry_api::tenant::{Capacity, Count, Pool, PoolState, PoolStatus, ROOT_PASSWORD, TenantStatus};
-use tenantry_api::{Problem, Reason, units};
+use tenantry_api::{Outcome, Reason, units};
 use tenantry_minio::ServerInfo;
 
 use super::observe::Trouble;
@@ -13,7 +13,7 @@ use super::revision::Revision;
 use super::rollout::Fleet;
 use super::{Work, restart};
 
-pub fn hibernation(pods: usize) -> Problem {
+pub fn hibernation(pods: usize) -> Outcome {
     match pods {
         0 => Reason::Hibernated.because("hibernate is set; the pods are stopped and the data is kept"),
         _ => Reason::Stopping.because("hibernate is set; waiting for the pods to stop"),
@@ -30,7 +30,7 @@ fn capacity(info: &ServerInfo) -> Option<Capacity> {
 
 impl Work<'_> {
     /// How things stand when no pod is outdated.
-    pub(super) fn steady_outcome(&self, current: &Revision) -> Problem {
+    pub(super) fn steady_outcome(&self, current: &Revision) -> Outcome {
         let fleet = Fleet::new(current, &self.observed.servers);
         let (serving, drives) = (self.health.client.is_some(), self.drives(current));
         let probation = self.state.probation.as_ref();
@@ -69,7 +69,7 @@ impl Work<'_> {
         }
     }
 
-    pub(super) fn report(&mut self, status: &mut TenantStatus, outcome: &Problem) {
+    pub(super) fn report(&mut self, status: &mut TenantStatus, outcome: &Outcome) {
         let (current, data) = (self.state.current.as_ref(), self.state.data.as_ref());
         let expiry = current.and_then(|current| current.inputs.tls.expiry());
         status.endpoint = current.map(|current| self.endpoint(current));
@@ -95,7 +95,7 @@ impl Work<'_> {
         self.pass.context.metrics.set_certificate_expiry(self.pass.key(), expiry);
         // Drives, drains, providers and other people's objects change without a watch telling us.
         use Reason::*;
-        let waits = |problem: &Problem| {
+        let waits = |problem: &Outcome| {
             matches!(problem.reason, Rolling | ChangeHeld | Degraded | Decommissioning | WaitingForData)
         };
         if waits(outcome) {
@@ -104,7 +104,7 @@ impl Work<'_> {
     }
 
     /// Sets a condition in its place, or removes it.
-    pub(super) fn set_condition(&self, status: &mut TenantStatus, kind: &str, value: Option<(bool, Problem)>) {
+    pub(super) fn set_condition(&self, status: &mut TenantStatus, kind: &str, value: Option<(bool, Outcome)>) {
         let (conditions, generation) = (&mut status.progress.conditions, self.pass.meta.generation.unwrap_or_default());
         let builder = Conditions { previous: conditions, generation, now: self.pass.now };
         let new = value.map(|(holds, why)| builder.one(kind, holds, &why));

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use serde_json::json;
 use tenantry_api::Reason;
 use tenantry_api::tenant::{ROOT_PASSWORD, TenantSpec};
-use tenantry_minio::DrainState;
+use tenantry_minio::DecommissionState;
 
 use super::drain::{Move, next_move};
 use super::environment::KMS_KEY;
@@ -184,7 +184,7 @@ fn nothing_is_left_to_call_once_the_last_ready_server_stops() {
 
 #[test]
 fn a_drain_is_never_restarted_once_complete() {
-    use DrainState::*;
+    use DecommissionState::*;
     let cases = [
         (true, false, Idle, Move::Start),
         (true, false, Failed, Move::Start),

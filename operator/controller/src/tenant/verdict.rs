@@ -61,8 +61,8 @@ impl Work<'_> {
         let Some(probation) = self.state.probation.as_mut().filter(|it| it.fallback.is_some()) else { return };
         probation.failing_since = failing.and(probation.failing_since.or(Some(now)));
         let Some((server, since)) = failing.zip(probation.failing_since) else { return };
-        let patience = self.tenant.spec.rollback_after.duration().unwrap_or(Duration::from_secs(120));
-        let deadline = since.checked_add(patience).unwrap_or(now);
+        let timeout = self.tenant.spec.rollback_after.duration().unwrap_or(Duration::from_secs(120));
+        let deadline = since.checked_add(timeout).unwrap_or(now);
         if now < deadline {
             return self.pass.again_at(deadline);
         }

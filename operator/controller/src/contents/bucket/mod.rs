@@ -9,7 +9,7 @@ use tenantry_api::bucket::{BucketDeletionPolicy, BucketStatus, MAX_LIFECYCLE_DAY
 use tenantry_api::common::Ownership;
 use tenantry_api::tenant::{Grant, Limits};
 use tenantry_api::validate::{self, Findings};
-use tenantry_api::{Problem, Reason, TenantBucket, condition, units};
+use tenantry_api::{Outcome, Reason, TenantBucket, condition, units};
 
 use super::chores::Chore;
 use super::mark::{self, Mark};
@@ -184,7 +184,7 @@ impl Content for TenantBucket {
         self.withdraw(site).await
     }
 
-    fn check_limits(&self, limits: &Limits) -> std::result::Result<(), Problem> {
+    fn check_limits(&self, limits: &Limits) -> std::result::Result<(), Outcome> {
         let mut targets = self.spec.notifications.iter().flatten().map(|rule| &rule.target);
         let fault = if self.spec.anonymous.as_ref().is_some_and(|rules| !rules.is_empty()) && !limits.anonymous_access {
             "allows no anonymous access; remove anonymous".into()

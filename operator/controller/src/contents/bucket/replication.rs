@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tenantry_api::bucket::{BucketStatus, Remote, Replication};
 use tenantry_api::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use tenantry_api::policy::{self, RESERVED_PREFIX};
-use tenantry_api::{Problem, Reason, TenantBucket, access, condition};
+use tenantry_api::{Outcome, Reason, TenantBucket, access, condition};
 use tenantry_minio::{Client, Credentials, KeyState, Principal, RemoteTarget, ReplicationRule};
 
 use crate::contents::Content;
@@ -126,7 +126,7 @@ async fn remote_destination<'a>(pass: &mut Pass, rule: &'a Replication, remote: 
     Ok(Destination { rule, target: target(&remote.url, remote.bucket.clone()), key, tenant: None })
 }
 
-fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(Key, String), Problem> {
+fn declared_bucket(site: &mut Site, rule: &Replication) -> std::result::Result<(Key, String), Outcome> {
     let pass = &mut *site.pass;
     let key = pass.key().beside(rule.bucket_ref.as_ref().map_or("", |to| &to.name));
     let (other, name) = referent::<TenantBucket>(pass, &key)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use tenantry_api::bucket::{self, RetentionMode, Setting, TenantBucketSpec, Versioning};
 use tenantry_api::policy::{self, Subject};
-use tenantry_api::{Problem, Reason, access, units};
+use tenantry_api::{Outcome, Reason, access, units};
 use tenantry_minio::{Encryption, LifecycleRule, Notification, Retention};
 
 use crate::contents::site::Site;
@@ -153,7 +153,7 @@ fn lifecycle_rule(rule: &bucket::LifecycleRule) -> LifecycleRule {
     }
 }
 
-fn bucket_policy(spec: &TenantBucketSpec, name: &str) -> std::result::Result<Option<Value>, Problem> {
+fn bucket_policy(spec: &TenantBucketSpec, name: &str) -> std::result::Result<Option<Value>, Outcome> {
     if let Some(written) = &spec.policy {
         return policy::normalize(written, Subject::Bucket(name))
             .map(Some)
@@ -170,7 +170,7 @@ pub fn is_target(arn: &str, target: &str) -> bool {
     arn.ends_with(&format!(":{target}{}", if target.contains(':') { "" } else { ":webhook" }))
 }
 
-fn notifications(spec: &TenantBucketSpec, site: &Site) -> std::result::Result<BTreeSet<Notification>, Problem> {
+fn notifications(spec: &TenantBucketSpec, site: &Site) -> std::result::Result<BTreeSet<Notification>, Outcome> {
     let one = |rule: &bucket::Notification| {
         let arn = site.connection.target_arns.iter().find(|arn| is_target(arn, &rule.target)).ok_or_else(|| {
             let message =

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::Secret;
 use tenantry_api::common::StringMap;
 use tenantry_api::iam::{ACCESS_KEY_ID, Endpoint, SECRET_ACCESS_KEY};
-use tenantry_api::{Problem, Reason, TenantUser, template};
+use tenantry_api::{Outcome, Reason, TenantUser, template};
 
 use super::keyring::{self, Keyring};
 use crate::contents::site::Site;
@@ -23,7 +23,7 @@ pub fn build(
     keyring: &Keyring,
     bucket: Option<&str>,
     deletes: bool,
-) -> Result<Child, Problem> {
+) -> Result<Child, Outcome> {
     let (settings, address, key) = (&user.spec.connection_secret, &site.connection.address, &keyring.current);
     let endpoint = match settings.endpoint {
         Endpoint::Internal => Some(address.endpoint.as_str()),

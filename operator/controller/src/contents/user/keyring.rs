@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 use serde::{Deserialize, Serialize};
-use tenantry_api::Problem;
+use tenantry_api::Outcome;
 use tenantry_api::iam::{ACCESS_KEY_ID, Rotation, SECRET_ACCESS_KEY};
 use tenantry_minio::Credentials;
 
@@ -48,7 +48,7 @@ impl Keyring {
         Self { current, history: None }
     }
 
-    pub fn generate(user: &str, request: Option<String>, now: Timestamp) -> Result<Self, Problem> {
+    pub fn generate(user: &str, request: Option<String>, now: Timestamp) -> Result<Self, Outcome> {
         Self::issue(user.into(), None, request, now)
     }
 
@@ -57,7 +57,7 @@ impl Keyring {
         previous: Option<String>,
         request: Option<String>,
         now: Timestamp,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, Outcome> {
         let current = Credentials { access_key, secret_key: random_hex(40)? };
         // Status holds whole seconds.
         let issued_at = Timestamp::from_second(now.as_second()).unwrap_or(now);
@@ -108,7 +108,7 @@ impl Keyring {
         asked || self.next_rotation(rotation).is_some_and(|due| due <= now)
     }
 
-    pub fn next(self, user: &str, request: Option<String>, now: Timestamp) -> Result<Self, Problem> {
+    pub fn next(self, user: &str, request: Option<String>, now: Timestamp) -> Result<Self, Outcome> {
         let [a, b] = slots(user);
         let free = if self.current.access_key == a { b } else { a };
         Self::issue(free, Some(self.current.access_key), request, now)

@@ -68,7 +68,7 @@ pub async fn publish(
         Some(live) if takes_over => site.pass.seize(&wanted, live).await,
         live => site.pass.apply(&wanted, live).await,
     };
-    if rotating && matches!(&written, Err(Error::Problem(refusal)) if refusal.reason != Reason::KubernetesError) {
+    if rotating && matches!(&written, Err(Error::Outcome(refusal)) if refusal.reason != Reason::KubernetesError) {
         site.client().remove_access_key(&keyring.current.access_key).await?;
     }
     written?;

@@ -8,7 +8,7 @@ use rcgen::{
 };
 use serde::{Deserialize, Serialize};
 use tenantry_api::tenant::GeneratedTls;
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use super::{Pair, verify};
 
@@ -45,7 +45,7 @@ struct Issued {
 }
 
 impl Authority {
-    pub fn new(tenant: &str, request: Option<&str>, now: Timestamp) -> Result<Self, Problem> {
+    pub fn new(tenant: &str, request: Option<&str>, now: Timestamp) -> Result<Self, Outcome> {
         Ok(Self { signer: new_ca(tenant, now)?, rollover: None, server: None, request: request.map(str::to_owned) })
     }
 
@@ -66,7 +66,7 @@ impl Authority {
         request: Option<&str>,
         in_force: Option<&str>,
         now: Timestamp,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Outcome> {
         let overlap = settings.ca_overlap.duration().unwrap_or_default();
         let trusted = in_force == Some(&self.bundle());
         self.rollover = match self.rollover.clone() {
@@ -103,13 +103,13 @@ impl Authority {
     }
 
     /// The latest server certificate, renewed if due, provided that clients with `bundle` would trust it.
-    pub fn renewed(&mut self, bundle: &str, now: Timestamp) -> Result<Option<Pair>, Problem> {
+    pub fn renewed(&mut self, bundle: &str, now: Timestamp) -> Result<Option<Pair>, Outcome> {
         let latest = self.server.clone().filter(|_| bundle.contains(&self.signer.certificate));
         latest.map(|issued| self.server_pair(issued.names, Duration::from_secs(issued.seconds), now)).transpose()
     }
 
     /// The server certificate, issued anew when its names or validity change, or two thirds of its time are up.
-    pub fn server_pair(&mut self, names: Vec<String>, lifetime: Duration, now: Timestamp) -> Result<Pair, Problem> {
+    pub fn server_pair(&mut self, names: Vec<String>, lifetime: Duration, now: Timestamp) -> Result<Pair, Outcome> {
         let usable = |issued: &&Issued| {
             issued.names == names
                 && issued.seconds == lifetime.as_secs()
@@ -133,7 +133,7 @@ impl Authority {
     }
 }
 
-fn new_ca(tenant: &str, now: Timestamp) -> Result<Pair, Problem> {
+fn new_ca(tenant: &str, now: Timestamp) -> Result<Pair, Outcome> {
     let issue = || {
         // Two CAs of one Tenant are trusted at once, so each has its own name.
         let name = format!("Tenantry CA {} {tenant:.36}", now.as_millisecond());
@@ -164,6 +164,6 @@ fn later(time: Timestamp, by: Duration) -> Timestamp {
     time.checked_add(by).unwrap_or(Timestamp::MAX)
 }
 
-fn cannot_issue(error: rcgen::Error) -> Problem {
+fn cannot_issue(error: rcgen::Error) -> Outcome {
     Reason::InvalidCertificate.because(format!("cannot issue a certificate: {error}; check spec.tls.generate"))
 }

@@ -6,7 +6,7 @@ mod verify;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tenantry_api::tenant::{TenantSpec, Tls, TrustedCa};
-use tenantry_api::{Problem, Reason};
+use tenantry_api::{Outcome, Reason};
 
 use self::authority::Authority;
 use super::names::Names;
@@ -67,7 +67,7 @@ fn trust_source(ca: &TrustedCa) -> Option<(Source, &str)> {
     secret.or_else(|| ca.config_map_key_ref.as_ref().map(|it| (Source::ConfigMap(it.name.clone()), &*it.key)))
 }
 
-fn invalid(source: &Source) -> impl Fn(String) -> Problem {
+fn invalid(source: &Source) -> impl Fn(String) -> Outcome {
     move |fault| Reason::InvalidCertificate.because(format!("{source}: {fault}"))
 }
 
@@ -78,7 +78,7 @@ pub fn resolve(
     sources: &Sources,
     authority: Option<&mut Authority>,
     now: Timestamp,
-) -> Result<Material, Problem> {
+) -> Result<Material, Outcome> {
     let Some(tls) = &spec.tls else { return Ok(Material::default()) };
     let hosts = names.verified_hosts(&spec.pools);
     let mut material = Material { trusted: trusted(tls, sources)?, ..Material::default() };
@@ -114,7 +114,7 @@ pub fn resolve(
     Ok(material)
 }
 
-fn trusted(tls: &Tls, sources: &Sources) -> Result<String, Problem> {
+fn trusted(tls: &Tls, sources: &Sources) -> Result<String, Outcome> {
     let mut bundle = String::new();
     for (source, key) in tls.trusted_cas.iter().filter_map(trust_source) {
         bundle += &verify::anchors(sources.bytes(&source, key)?)
@@ -126,7 +126,7 @@ fn trusted(tls: &Tls, sources: &Sources) -> Result<String, Problem> {
     Ok(bundle)
 }
 
-fn read_pair(sources: &Sources, source: &Source, now: Timestamp) -> Result<Pair, Problem> {
+fn read_pair(sources: &Sources, source: &Source, now: Timestamp) -> Result<Pair, Outcome> {
     // The second names are MinIO's own, under which minio/operator stores certificates.
     let read =
         |key, other| sources.text(source, key).or_else(|problem| sources.text(source, other).map_err(|_| problem));
