@@ -1,34 +1,34 @@
-# Shortcuts only: each recipe is a cargo alias that works without just.
+# Generated from xtask by cargo dev generate. Each recipe works without just.
 
 # List the recipes
 default:
     @just --list
 
-# Run the main job on the embedded cluster; --keep leaves it running
-demo *flags:
-    cargo demo {{ flags }}
+# Run the main job on the embedded cluster
+demo *arguments:
+    cargo dev demo {{ arguments }}
+
+# Run the main job with a binary that cargo installs from this repository's last commit
+demo-installed:
+    cargo dev demo-installed
 
 # Run every check and test
 test-all:
-    cargo test-all
+    cargo dev test-all
 
-# Run the checks and unit tests that need no cluster
+# Run the checks and unit tests that need no cluster and no root
 lint:
     cargo dev lint
 
-# Run the cluster tests whose names contain a filter, and keep the cluster
-test *filters:
-    cargo dev test --keep {{ filters }}
-
-# Run the demo twice in a virtual machine with a stock Debian and systemd
-vm *flags:
-    cargo dev vm {{ flags }}
+# Run cluster tests, on the running cluster if there is one, and keep the cluster
+test *arguments:
+    cargo dev test --keep {{ arguments }}
 
 # Install what the embedded cluster needs, and do nothing else
 prepare:
     cargo dev prepare
 
-# Start the embedded cluster, or update the operator in it
+# Start the embedded cluster with the operator, or update the operator in it
 up:
     cargo dev up
 
@@ -36,36 +36,42 @@ up:
 down:
     cargo dev down
 
+# Run a command inside the embedded cluster's network
+exec *arguments:
+    cargo dev exec {{ arguments }}
+
 # Run kubectl on the embedded cluster
 kubectl *arguments:
-    cargo dev exec kubectl {{ arguments }}
+    cargo dev kubectl {{ arguments }}
 
-# Format the code, and write the CRDs, schemas, reference pages and plain manifest
+# Format the code, and write the CRDs, schemas, reference pages, plain manifests and justfile
 generate:
-    cargo fmt --all
     cargo dev generate
 
 # Accept changed snapshots; read the diff before you commit
 snapshots:
-    INSTA_UPDATE=always cargo test --workspace
+    cargo dev snapshots
 
-# Write the operator's image archive
-image:
-    cargo dev image
+# Write the operator's image to target/tenantry.tar
+image *arguments:
+    cargo dev image {{ arguments }}
 
-# Run the benchmarks
-bench *groups:
-    cargo dev bench {{ groups }}
+# Run the planners against a model of the cluster, under many faults
+simulate *arguments:
+    cargo dev simulate {{ arguments }}
 
 # Run the long fault test
-soak *flags:
-    cargo dev soak {{ flags }}
+soak *arguments:
+    cargo dev soak {{ arguments }}
 
-# Fuzz the parsers, and run the property tests on new random inputs
-fuzz *flags:
-    cargo dev fuzz {{ flags }}
+# Run the benchmarks on a release build
+bench *arguments:
+    cargo dev bench {{ arguments }}
 
-# Run the main job with a binary that cargo installs from this repository's last commit
-demo-installed:
-    cargo install --locked --git "file://$PWD" --root target/installed tenantry
-    cargo demo --binary target/installed/bin/tenantry
+# Fuzz the parsers, then run the property tests on many new random inputs
+fuzz *arguments:
+    cargo dev fuzz {{ arguments }}
+
+# Run the demo twice in a virtual machine with a stock Debian and systemd
+vm *arguments:
+    cargo dev vm {{ arguments }}

@@ -1,9 +1,9 @@
 //! The main job, end to end: manifests in, working S3 out, nothing left after deletion.
 
 use anyhow::{Result, ensure};
-
-use crate::harness::{Env, eventually};
-use crate::{checkout, step};
+use tenantry_e2e::harness::{Env, eventually};
+use xtask::paths::checkout;
+use xtask::step;
 
 pub async fn run() -> Result<()> {
     let env = Env::create("demo").await?;

@@ -3,14 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-
-use crate::shell::cmd;
-use crate::{cluster, own_program, released, step, tasks};
+use tenantry_cluster::shell::cmd;
+use tenantry_cluster::{lifecycle, settings};
+use xtask::paths::program;
+use xtask::step;
 
 /// Tests that disturb the operator or the whole cluster, and so have a cluster to themselves.
 const EXCLUSIVE: &str = "exclusive::";
-/// Exclusive tests mostly wait, so this half of them runs beside the other, on a second cluster.
-const ELSEWHERE: [&str; 2] = ["exclusive::installs::", "exclusive::interruptions::"];
+/// Exclusive tests mostly wait, so these run beside all the others, on a second cluster.
+const ELSEWHERE: [&str; 5] = [
+    "exclusive::installs::",
+    "exclusive::interruptions::",
+    "exclusive::later_version::",
+    "exclusive::namespaces::",
+    "exclusive::process::",
+];
 /// Tests that need the machine to themselves.
 const QUIET: &str = "exclusive::quiet::";
 
@@ -21,14 +28,8 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub async fn build(kubeconfig: Option<PathBuf>) -> Result<Self> {
-        released::build().await?;
-        let operator = tasks::build_operator(false).await?;
-        Ok(Self { operator, tests: tasks::build("test --no-run --test cluster", "cluster").await?, kubeconfig })
-    }
-
-    /// Runs the tests whose names contain any of `filters`, and `meanwhile` beside all but the quiet ones.
-    pub async fn run(&self, filters: &[String], jobs: usize, meanwhile: impl Future<Output = ()>) -> Result<()> {
+    /// Runs the tests whose names contain any of `filters`.
+    pub async fn run(&self, filters: &[String], jobs: usize) -> Result<()> {
         let listed = cmd("env").arg(&self.tests).arg("--list").args(filters).read().await?;
         let mut names: Vec<_> = listed.lines().filter_map(|line| line.strip_suffix(": test")).collect();
         ensure!(!names.is_empty(), "no test matches {filters:?}");
@@ -41,17 +42,14 @@ impl Suite {
             step(format!("Leaving out {} {EXCLUSIVE} tests", quiet.len() + elsewhere.len() + alone.len()));
             return self.here(&names, jobs).await;
         }
-        let others = async { self.here(&names, jobs).await.and(self.exclusive(&alone, &elsewhere).await) };
-        let (others, ()) = tokio::join!(others, meanwhile);
+        let others = if names.is_empty() && alone.is_empty() {
+            self.here(&elsewhere, 1).await
+        } else {
+            let first = async { self.here(&names, jobs).await.and(self.here(&alone, 1).await) };
+            let (first, second) = tokio::join!(first, self.on_second_cluster(&elsewhere));
+            first.and(second)
+        };
         others.and(self.here(&quiet, 1).await)
-    }
-
-    async fn exclusive(&self, alone: &[&str], elsewhere: &[&str]) -> Result<()> {
-        if alone.is_empty() {
-            return self.here(elsewhere, 1).await;
-        }
-        let (first, second) = tokio::join!(self.here(alone, 1), self.on_second_cluster(elsewhere));
-        first.and(second)
     }
 
     async fn here(&self, names: &[&str], threads: usize) -> Result<()> {
@@ -60,8 +58,8 @@ impl Suite {
         }
         step(format!("{} cluster tests, {threads} at a time", names.len()));
         let runner = match &self.kubeconfig {
-            Some(file) => cmd("env").arg(&self.tests).env(cluster::KUBECONFIG_VARIABLE, std::path::absolute(file)?),
-            None => cluster::inside(&self.tests)?,
+            Some(file) => cmd("env").arg(&self.tests).env(settings::KUBECONFIG_VARIABLE, std::path::absolute(file)?),
+            None => lifecycle::inside(&self.tests)?,
         };
         let options = ["--exact", "--show-output", "--test-threads", &threads.to_string()];
         runner.env("TENANTRY_BINARY", &self.operator).args(options).args(names).show().await
@@ -73,10 +71,11 @@ impl Suite {
             return Ok(());
         }
         step(format!("{} cluster tests on a second cluster, one at a time", names.len()));
-        let mut folder = cluster::state("").components().as_path().as_os_str().to_owned();
+        let mut folder = settings::state("").components().as_path().as_os_str().to_owned();
         folder.push("-second");
-        let runner = cmd("env").arg(own_program()?).arg("test-built").args([&self.operator, &self.tests]).args(names);
-        let (passed, output, errors) = runner.env(cluster::FOLDER_VARIABLE, folder).capture().await?;
+        let runner = cmd("env").arg(program("tenantry-e2e")?).args(["test", "--jobs", "1"]);
+        let runner = runner.arg("--binary").arg(&self.operator).arg("--tests").arg(&self.tests).args(names);
+        let (passed, output, errors) = runner.env(settings::FOLDER_VARIABLE, folder).capture().await?;
         println!("\n{errors}{output}");
         ensure!(passed, "tests failed on the second cluster");
         Ok(())

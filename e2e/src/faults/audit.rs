@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
+use xtask::step;
 
-use super::World;
+use super::world::World;
 use crate::harness::{Writer, eventually, operator};
-use crate::step;
 
 /// Parts of the names of the Secret keys whose values are secret.
 const SECRET_KEYS: [&str; 5] = ["PASSWORD", "password", "SECRET", ".key", "token"];

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Site, World};
+use super::world::{Site, World};
 use crate::harness::{ONE, eventually, yaml};
 
 /// The first edits of every run, as site and choice, so that a short one has each kind of rotation and deletion too.

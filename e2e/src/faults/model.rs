@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tenantry_minio::KeyState;
 
-use super::Site;
+use super::world::Site;
 use crate::harness::S3;
 
 impl Site {

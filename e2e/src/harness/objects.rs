@@ -9,7 +9,7 @@ use kube::Api;
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
 use serde_json::{Value, json};
 
-use super::Env;
+use super::env::Env;
 
 pub fn yaml(text: &str) -> Result<Value> {
     serde_saphyr::from_str(text).with_context(|| format!("cannot read the YAML {text}"))
@@ -53,7 +53,7 @@ impl Env {
         ))
     }
 
-    /// Declares a whole spec. Contents are in Tenant `store` unless they say otherwise.
+    /// Declares a whole spec. Other kinds are in Tenant `store` unless they say otherwise.
     pub async fn put(&self, object: &str, spec: &str) -> Result<Value> {
         let mut spec = yaml(spec)?;
         if object.starts_with("Tenant") && !object.starts_with("Tenant/") && spec["tenantRef"].is_null() {
@@ -150,11 +150,5 @@ impl Env {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
             other => Ok(other.map(drop)?),
         }
-    }
-
-    /// Deletes, and waits until it is gone.
-    pub async fn remove(&self, object: &str) -> Result<()> {
-        self.delete(object).await?;
-        self.gone(object).await
     }
 }

@@ -7,25 +7,26 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use tenantry_cluster::image::{self, Image};
+use tenantry_cluster::settings::state;
+use tenantry_cluster::shell::cmd;
+use tenantry_cluster::wait::eventually;
+use xtask::paths::checkout;
 
-use super::{Env, eventually};
-use crate::checkout;
-use crate::cluster::state;
-use crate::image::{self, Image};
-use crate::shell::cmd;
+use super::env::Env;
 
 pub const NAMESPACE: &str = "tenantry-system";
 const PODS: &str = "app.kubernetes.io/name=tenantry";
 const COMMAND: &str = "/usr/bin/tenantry\0run";
 
-/// Inside the cluster: loads the binary as an image, and installs or upgrades the chart with it.
-pub async fn install(binary: &Path) -> Result<()> {
+/// Inside the cluster: loads the binary as an image, and installs or upgrades `chart` with it.
+pub async fn install(binary: &Path, chart: &Path) -> Result<()> {
     fs::write(state("values"), load(binary).await?)?;
     let namespace = format!(
         "{{apiVersion: v1, kind: Namespace, metadata: {{name: {NAMESPACE}, labels: {{pod-security.kubernetes.io/enforce: restricted}}}}}}"
     );
     cmd("kubectl apply -f -").input(format!("---\n{namespace}")).read().await?;
-    reconfigure("").await?;
+    upgrade(chart, &format!("--set {}", values()?)).await?;
     // This also renews kubectl's cache, without which it does not know the category.
     let kinds =
         async || Ok(cmd("kubectl api-resources --categories tenantry -o name").read().await?.lines().count() == 5);
@@ -34,7 +35,7 @@ pub async fn install(binary: &Path) -> Result<()> {
 
 /// Loads the binary as an image, and returns the chart values that name it.
 pub async fn load(binary: &Path) -> Result<String> {
-    let image = Image::of(binary).await?;
+    let image = Image::operator(binary).await?;
     let tag = format!("dev-{:.12}", image.digest());
     if !cmd("ctr -n k8s.io images list -q").read().await?.contains(&tag) {
         image.load(&format!("localhost/tenantry:{tag}")).await?;

@@ -6,10 +6,12 @@ use anyhow::{Context, Result};
 use aws_sdk_s3::config::retry::RetryConfig;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use serde_json::Value;
+use tenantry_cluster::shell::cmd;
+use tenantry_cluster::wait::eventually;
 use tenantry_minio::{Client, Credentials};
 
-use super::{Env, ONE, eventually};
-use crate::shell::cmd;
+use super::env::Env;
+use super::specs::ONE;
 
 #[derive(Clone)]
 pub struct S3 {
@@ -178,7 +180,7 @@ impl S3 {
         let command =
             cmd(&format!("mc --json --insecure {arguments}")).env("MC_HOST_t", host).env("MC_CONFIG_DIR", &folder);
         let output = command.env("MC_REGION", &self.region).input(input).read().await;
-        crate::tools::remove(&folder)?;
+        xtask::paths::remove(&folder)?;
         Ok(serde_json::Deserializer::from_str(&output?).into_iter().flatten().collect())
     }
 }

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
+use tenantry_cluster::wait::eventually;
 
-use super::{Env, eventually};
+use super::env::Env;
 
 /// The condition of this type, if it describes the current generation.
 pub fn condition<'a>(object: &'a Value, kind: &str) -> &'a Value {
@@ -30,6 +31,12 @@ impl Env {
 
     pub async fn gone(&self, object: &str) -> Result<()> {
         eventually(&format!("{object} to go"), async || Ok(self.find(object).await?.is_none())).await
+    }
+
+    /// Deletes, and waits until it is gone.
+    pub async fn remove(&self, object: &str) -> Result<()> {
+        self.delete(object).await?;
+        self.gone(object).await
     }
 
     pub async fn ready(&self, object: &str) -> Result<Value> {

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use aws_sdk_s3::config::retry::RetryConfig;
+use tenantry_cluster::wait::eventually;
 use tokio::task::JoinHandle;
 
-use super::s3::{coded, retrying};
-use super::{Env, S3};
+use super::env::Env;
+use super::s3::{S3, coded, retrying};
 
 pub struct Writer {
     env: Env,
@@ -96,7 +97,7 @@ impl Writer {
                 }
                 Ok(body? == *path)
             };
-            super::eventually(&format!("the acknowledged {path}"), read).await?;
+            eventually(&format!("the acknowledged {path}"), read).await?;
         }
         Ok(written)
     }

@@ -4,9 +4,10 @@ pub use std::time::Duration;
 
 pub use anyhow::{Context, Result};
 pub use serde_json::{Value, json};
+pub use tenantry_cluster::image;
+pub use tenantry_cluster::shell::{Cmd, cmd};
 pub use tenantry_e2e::harness::{Env, FOUR, Habit, ONE, S3, Writer, condition, eventually, operator, scenario, yaml};
-pub use tenantry_e2e::shell::{Cmd, cmd};
-pub use tenantry_e2e::{checkout, image};
+pub use xtask::paths::checkout;
 
 pub const TENANT: &str = "Tenant/store";
 pub const KMS_KEY: &str = "main:MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5MDE=";

@@ -13,8 +13,9 @@ async fn team(env: &Env, suffix: &str) -> Result<Env> {
     team.as_user("member").await
 }
 
-pub fn guest(host: &Env, fields: &str) -> String {
-    format!("{{tenantRef: {{name: store, namespace: {}}}, {fields}}}", host.namespace)
+/// A spec that refers to Tenant `store` in another namespace.
+pub fn self_service_spec(tenant: &Env, fields: &str) -> String {
+    format!("{{tenantRef: {{name: store, namespace: {}}}, {fields}}}", tenant.namespace)
 }
 
 #[test]
@@ -22,15 +23,20 @@ fn a_team_gets_storage_within_its_grant() {
     scenario(async |env| {
         let (root, team) = (env.store("").await?, team(env, "a").await?);
         let bucket = format!("{}--data", team.namespace);
-        team.put("TenantBucket/data", &guest(env, "quota: 6Mi")).await?;
+        team.put("TenantBucket/data", &self_service_spec(env, "quota: 6Mi")).await?;
         team.says("TenantBucket/data", "NotGranted", "grants nothing").await?;
         let grants = format!(
             "selfService: [{{namespaces: [{}], limits: {{buckets: 2, users: 1, quota: 10Mi}}}}]",
             team.namespace
         );
         env.edit(TENANT, &grants).await?;
-        team.declare("TenantGroup/writers", &guest(env, "buckets: [{name: data, access: ReadWrite}]")).await?;
-        team.declare("TenantUser/app", &guest(env, "groups: [writers], buckets: [{name: data, access: Read}]")).await?;
+        team.declare("TenantGroup/writers", &self_service_spec(env, "buckets: [{name: data, access: ReadWrite}]"))
+            .await?;
+        team.declare(
+            "TenantUser/app",
+            &self_service_spec(env, "groups: [writers], buckets: [{name: data, access: Read}]"),
+        )
+        .await?;
         let app = team.user("app").await?;
         assert_eq!(team.secret("app-s3").await?["BUCKET_NAME"], bucket);
         app.put(&format!("{bucket}/key"), "kept").await?;
@@ -61,12 +67,12 @@ fn a_team_gets_storage_within_its_grant() {
             ("TenantPolicy/more", "buckets: [{name: data, access: Read}]", "InvalidSpec", "its Tenant's namespace"),
         ];
         for (object, fields, reason, message) in refusals {
-            team.put(object, &guest(env, fields)).await?;
+            team.put(object, &self_service_spec(env, fields)).await?;
             team.says(object, reason, message).await?;
         }
-        team.declare("TenantBucket/more", &guest(env, "quota: 1Mi")).await?;
+        team.declare("TenantBucket/more", &self_service_spec(env, "quota: 1Mi")).await?;
         team.remove("TenantBucket/more").await?;
-        team.put("TenantBucket/third", &guest(env, "quota: 1Mi")).await?;
+        team.put("TenantBucket/third", &self_service_spec(env, "quota: 1Mi")).await?;
         team.says("TenantBucket/third", "LimitExceeded", "retained ones included").await?;
         env.put("TenantBucket/grab", &format!("{{bucketName: {bucket}}}")).await?;
         env.says("TenantBucket/grab", "InvalidSpec", "self-service").await?;
@@ -92,9 +98,9 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
             .await?;
         let (owner, reader) = (team(env, "a").await?, team(env, "b").await?);
         let path = |key: &str| format!("{}--logs/{key}", owner.namespace);
-        owner.declare("TenantBucket/logs", &guest(env, "deletionPolicy: Retain")).await?;
-        owner.declare("TenantBucket/scratch", &guest(env, "")).await?;
-        owner.declare("TenantBucket/full", &guest(env, "deletionPolicy: DeleteIfEmpty")).await?;
+        owner.declare("TenantBucket/logs", &self_service_spec(env, "deletionPolicy: Retain")).await?;
+        owner.declare("TenantBucket/scratch", &self_service_spec(env, "")).await?;
+        owner.declare("TenantBucket/full", &self_service_spec(env, "deletionPolicy: DeleteIfEmpty")).await?;
         for key in [
             path("open/a"),
             path("closed/a"),
@@ -104,7 +110,7 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
             root.put(&key, "1").await?;
         }
         let wanted = format!("buckets: [{{name: logs, namespace: {}, access: Read, prefix: open/}}]", owner.namespace);
-        reader.put("TenantUser/loki", &guest(env, &wanted)).await?;
+        reader.put("TenantUser/loki", &self_service_spec(env, &wanted)).await?;
         reader.says("TenantUser/loki", "NotGranted", "sharedWith").await?;
         owner
             .edit(
@@ -131,7 +137,7 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
         reader
             .put(
                 "TenantBucket/source",
-                &guest(env, "versioning: Enabled, replication: [{id: r, bucketRef: {name: trap}}]"),
+                &self_service_spec(env, "versioning: Enabled, replication: [{id: r, bucketRef: {name: trap}}]"),
             )
             .await?;
         reader.says("TenantBucket/source", "NotGranted", "the destination is in Tenant").await?;
@@ -141,7 +147,10 @@ fn buckets_are_shared_by_their_owner_and_go_with_their_namespace() {
         assert_eq!(root.client.buckets().await?, ["full", "logs"].map(|name| format!("{}--{name}", owner.namespace)));
         env.event("BucketRetained", "--full is not empty").await?;
         let rebuilt = team(env, "a").await?;
-        assert_eq!(rebuilt.declare("TenantBucket/logs", &guest(env, "")).await?["status"]["ownership"], "Created");
+        assert_eq!(
+            rebuilt.declare("TenantBucket/logs", &self_service_spec(env, "")).await?["status"]["ownership"],
+            "Created"
+        );
         Ok(())
     });
 }
@@ -164,7 +173,9 @@ fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
             Ok([status == 200, !root.client.notifications(&name(bucket)).await?.is_empty()])
         };
         for bucket in ["paused", "retained", "asleep"] {
-            owner.declare(&format!("TenantBucket/{bucket}"), &guest(env, &format!("{open}, {share}"))).await?;
+            owner
+                .declare(&format!("TenantBucket/{bucket}"), &self_service_spec(env, &format!("{open}, {share}")))
+                .await?;
             root.put(&format!("{}/key", name(bucket)), "1").await?;
             assert_eq!(is_open(bucket).await?, [true, true]);
         }
@@ -180,12 +191,12 @@ fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
         env.edit(TENANT, &grant("")).await?;
         eventually("the bucket to close", async || Ok(is_open("paused").await? == [false, false])).await?;
 
-        reader.declare("TenantBucket/own", &guest(env, "")).await?;
+        reader.declare("TenantBucket/own", &self_service_spec(env, "")).await?;
         let buckets = format!(
             "buckets: [{{name: own, access: Read}}, {{name: paused, namespace: {}, access: Read}}]",
             owner.namespace
         );
-        reader.declare("TenantUser/app", &guest(env, &buckets)).await?;
+        reader.declare("TenantUser/app", &self_service_spec(env, &buckets)).await?;
         reader.edit("TenantUser/app", "deletionPolicy: Retain").await?;
         reader.says("TenantUser/app", "InvalidSpec", "").await?;
         let app = reader.user("app").await?;
@@ -194,19 +205,19 @@ fn suspending_or_breaking_a_resource_keeps_no_right_alive() {
         eventually("the share to end", async || Ok(app.list(&name("paused")).await.is_err())).await?;
         app.list(&format!("{}--own", reader.namespace)).await?;
 
-        reader.put("TenantUser/twin", &guest(env, "userName: app, suspend: true")).await?;
+        reader.put("TenantUser/twin", &self_service_spec(env, "userName: app, suspend: true")).await?;
         reader.says("TenantUser/twin", "Suspended", "").await?;
         reader.kubectl("delete tenantuser app --cascade=orphan").read().await?;
         assert_eq!(root.client.user(&app.key.access_key).await?, None);
 
-        reader.declare("TenantUser/sly", &guest(env, "")).await?;
+        reader.declare("TenantUser/sly", &self_service_spec(env, "")).await?;
         let sly = reader.user("sly").await?;
         reader.edit("TenantUser/sly", "suspend: true").await?;
         reader.says("TenantUser/sly", "Suspended", "").await?;
         reader.patch("TenantUser/sly", "metadata: {finalizers: null}").await?;
         reader.remove("TenantUser/sly").await?;
         sly.until_key_works(false).await?;
-        reader.declare("TenantUser/sly", &guest(env, "")).await?;
+        reader.declare("TenantUser/sly", &self_service_spec(env, "")).await?;
         reader.user("sly").await?.until_key_works(true).await?;
         Ok(())
     });

@@ -60,7 +60,7 @@ fn another_cluster_domain_reaches_servers_certificates_and_secrets() {
         env.edit(TENANT, "rollbackAfter: 2m").await?;
         env.available(TENANT).await?;
 
-        let (pods, domain) = (env.pods("store").await?, tenantry_e2e::cluster::OTHER_DOMAIN);
+        let (pods, domain) = (env.pods("store").await?, tenantry_cluster::settings::OTHER_DOMAIN);
         operator::reconfigure(&format!("--set clusterDomain={domain}")).await?;
         env.restarted("store", &pods).await?;
         assert!(env.get("Pod/store-main-0").await?["spec"]["containers"][0]["args"].to_string().contains(domain));

@@ -33,7 +33,7 @@ impl Proxy {
         let is_step =
             parts.method != "GET" && !["/leases", "/events", "dryRun"].iter().any(|other| uri.contains(other));
         let turn = if is_step { Some(self.turn.clone().lock_owned().await) } else { None };
-        let url = format!("https://{}:6443{uri}", tenantry_e2e::cluster::NODE_IP);
+        let url = format!("https://{}:6443{uri}", tenantry_cluster::settings::NODE_IP);
         let reply = self
             .client
             .request(parts.method, url)
@@ -77,7 +77,8 @@ async fn new_minio_write(log: ChildStdout, tried: &mut BTreeSet<String>) -> Resu
 async fn interrupted(env: &Env, operations: impl Future<Output = Result<()>>) -> Result<Vec<String>> {
     operator::scale(env, 0).await?;
     let token = env.at(operator::NAMESPACE).kubectl("create token tenantry").read().await?.trim().to_owned();
-    let roots = reqwest::Certificate::from_pem_bundle(&std::fs::read(tenantry_e2e::cluster::state("pki/ca.crt"))?)?;
+    let roots =
+        reqwest::Certificate::from_pem_bundle(&std::fs::read(tenantry_cluster::settings::state("pki/ca.crt"))?)?;
     let (changes, mut changed) = mpsc::unbounded_channel();
     let proxy = Arc::new(Proxy {
         client: reqwest::Client::builder().no_proxy().tls_certs_only(roots).build()?,

@@ -2,7 +2,7 @@
 
 use super::alone;
 use crate::prelude::*;
-use crate::self_service::guest;
+use crate::self_service::self_service_spec;
 use crate::unreadable::set_status;
 
 /// Adds a choice in front of four of the TenantBucket's enums, or removes it.
@@ -32,8 +32,8 @@ fn an_unknown_choice_neither_ends_nor_extends_a_right_through_a_restart() {
         env.declare("TenantBucket/copy", &format!("{{{}}}", shared("Enabled", "Read"))).await?;
         env.declare("TenantBucket/source", "{versioning: Enabled, replication: [{id: r, bucketRef: {name: copy}}]}")
             .await?;
-        team.declare("TenantUser/reader", &guest(env, &wants("Read"))).await?;
-        team.declare("TenantBucket/site", &guest(env, "anonymous: [{access: Read}]")).await?;
+        team.declare("TenantUser/reader", &self_service_spec(env, &wants("Read"))).await?;
+        team.declare("TenantBucket/site", &self_service_spec(env, "anonymous: [{access: Read}]")).await?;
         root.put("copy/key", "kept").await?;
         let reader = team.user("reader").await?;
 

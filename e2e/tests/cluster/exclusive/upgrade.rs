@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tenantry_e2e::released;
+use xtask::paths::released;
 
 use super::alone;
 use crate::prelude::*;
-use crate::self_service::guest;
+use crate::self_service::self_service_spec;
 
 const HARMFUL: &str =
     "lifecycle: [{id: tidy, prefix: tmp/, expireAfterDays: 7}, {id: forever, expireAfterDays: 999999}]";
@@ -42,8 +42,8 @@ impl Installation {
         for (object, spec) in contents {
             env.put(object, spec).await?;
         }
-        team.put("TenantBucket/data", &guest(env, "")).await?;
-        team.put("TenantUser/app", &guest(env, "buckets: [{name: data, access: ReadWrite}]")).await?;
+        team.put("TenantBucket/data", &self_service_spec(env, "")).await?;
+        team.put("TenantUser/app", &self_service_spec(env, "buckets: [{name: data, access: ReadWrite}]")).await?;
         let mut all = Self { env: env.clone(), team, clients: Vec::new() };
         all.ready().await?;
 
@@ -124,8 +124,8 @@ impl Installation {
 #[test]
 fn the_last_release_upgrades_and_rolls_back_with_nothing_replaced_or_undone() {
     alone(async |env| {
-        let old_image = operator::load(&released::binary()).await?;
-        operator::upgrade(&released::source("charts/tenantry"), &format!("--set {old_image}")).await?;
+        let old_image = operator::load(&released("debug/tenantry")).await?;
+        operator::upgrade(&released("charts/tenantry"), &format!("--set {old_image}")).await?;
         let all = Installation::fill(env).await?;
         let (root, far) = (env.root("store").await?, env.root("far").await?);
         for bucket in ["harmful", "paused"] {

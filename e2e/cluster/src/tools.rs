@@ -1,0 +1,89 @@
+//! Installs the programs that the cluster needs, from conda-forge and Debian.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use xtask::paths::{cache, remove};
+use xtask::{conda, step};
+
+use crate::shell::{self, Cmd, cmd};
+
+const CONDA: [(&str, &str); 2] = [
+    (
+        "tools",
+        "kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4 kustomize etcd coredns \
+         runc cni-plugins minio-server=2025.01.20.14.49.07 minio-client lua=5.1",
+    ),
+    ("old-minio", "minio-server=2024.12.18.13.15.44"),
+];
+/// Programs, each with its Debian package. None of these has a service.
+const SYSTEM: [(&str, &str); 8] = [
+    ("modprobe", "kmod"),
+    ("iptables", "iptables"),
+    ("conntrack", "conntrack"),
+    ("ip", "iproute2"),
+    ("busybox", "busybox-static"),
+    ("unshare", "util-linux"),
+    ("nsenter", "util-linux"),
+    ("mount", "mount"),
+];
+
+pub fn find(program: &str) -> Option<PathBuf> {
+    std::env::split_paths(&shell::path()).map(|folder| folder.join(program)).find(|path| path.is_file())
+}
+
+/// Needs no root, and changes nothing outside the cache folder.
+pub fn install_conda() -> Result<()> {
+    CONDA.into_iter().try_for_each(|(name, packages)| conda::install(name, packages))
+}
+
+pub fn ensure_root() -> Result<()> {
+    ensure!(rustix::process::geteuid().is_root(), "the embedded cluster needs root; run this again in `sudo -E -s`");
+    Ok(())
+}
+
+pub async fn install_all() -> Result<()> {
+    ensure_root()?;
+    install_conda()?;
+    install_packages(&SYSTEM).await?;
+    unpack_containerd().await
+}
+
+/// Installs the Debian package of each program that is missing.
+pub async fn install_packages(programs: &[(&str, &str)]) -> Result<()> {
+    let mut missing: Vec<_> =
+        programs.iter().filter(|(program, _)| find(program).is_none()).map(|(_, package)| *package).collect();
+    missing.dedup();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let packages = missing.join(" ");
+    step(format!("Installing with apt-get: {packages}"));
+    apt(&format!("install -y --no-install-recommends {packages}")).await?.read().await.map(drop)
+}
+
+/// Unpacks the package instead of installing it, which would start and enable its service.
+async fn unpack_containerd() -> Result<()> {
+    if find("containerd").is_some() && find("ctr").is_some() {
+        return Ok(());
+    }
+    let (target, download) = (cache("containerd"), cache("download"));
+    step(format!("Unpacking into {} from apt-get: containerd", target.display()));
+    remove(&download)?;
+    std::fs::create_dir_all(&download)?;
+    let mut fetch = apt("download containerd").await?;
+    fetch.command.current_dir(&download);
+    fetch.read().await?;
+    let package = std::fs::read_dir(&download)?.next().context("apt-get downloaded nothing")??.path();
+    cmd("dpkg-deb --extract").args([package, download.join("files")]).read().await?;
+    remove(&target)?;
+    std::fs::rename(download.join("files/usr/bin"), target)?;
+    Ok(remove(&download)?)
+}
+
+/// An `apt-get` command, with the package lists up to date.
+async fn apt(arguments: &str) -> Result<Cmd> {
+    ensure!(find("apt-get").is_some(), "this system has no apt-get; install those packages with its own tool");
+    cmd("apt-get update -q").read().await?;
+    Ok(cmd(&format!("apt-get -q {arguments}")).env("DEBIAN_FRONTEND", "noninteractive"))
+}

@@ -1,0 +1,26 @@
+//! Looks at what is on a volume.
+
+use anyhow::Result;
+use serde_json::json;
+use tenantry_cluster::image::BUSYBOX;
+
+use super::env::Env;
+use super::objects::yaml;
+use super::specs::RESTRICTED;
+
+impl Env {
+    /// Runs a shell script in a pod that has the claim at `/volume`, and returns what it printed.
+    pub async fn on_volume(&self, claim: &str, script: &str) -> Result<String> {
+        let pod = format!("Pod/look-{:x}", fastrand::u32(..));
+        let container = json!({
+            "name": "look", "image": BUSYBOX, "command": ["sh", "-c", script],
+            "volumeMounts": [{"name": "volume", "mountPath": "/volume"}], "securityContext": yaml(RESTRICTED)?,
+        });
+        let volumes = json!([{"name": "volume", "persistentVolumeClaim": {"claimName": claim}}]);
+        self.apply(&pod, json!({"spec": {"restartPolicy": "Never", "containers": [container], "volumes": volumes}}))
+            .await?;
+        self.until(&pod, "to succeed", |pod| pod["status"]["phase"] == "Succeeded").await?;
+        let output = self.kubectl(&format!("logs {pod}")).read().await?;
+        self.remove(&pod).await.map(|()| output)
+    }
+}

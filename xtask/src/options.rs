@@ -1,0 +1,62 @@
+//! The options of the tasks that another program carries out. `cargo dev` checks them before it builds anything.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Group {
+    /// Memory with one Tenant; new buckets, users and keys; a change of leader
+    Contents,
+    /// Apply to first upload, and deletion
+    Lifecycle,
+    /// The gap in writes through a roll and a full restart
+    Gaps,
+    /// 2,000 resources: time and peak memory
+    Scale,
+    /// 2,000 resources: the operator's CPU time
+    Cpu,
+    /// Ten idle minutes at that size
+    Rest,
+    /// 100 hibernated Tenants: calls to the API server
+    Idle,
+    /// 30 Tenants at once, against 10
+    Tenants,
+    /// 20,000 resources, against 2,000
+    Growth,
+}
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// [default: all]
+    pub groups: Vec<Group>,
+    /// How often each measure is repeated [default: from 3 for the slowest to 9]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+    pub runs: Option<u8>,
+    /// Measure this operator binary instead of building one
+    #[arg(long)]
+    pub binary: Option<PathBuf>,
+    /// Measure the last release, with its own chart
+    #[arg(long)]
+    pub released: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Soak {
+    /// Replays a run [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    #[arg(long, default_value_t = 300)]
+    pub faults: usize,
+}
+
+#[derive(clap::Args)]
+pub struct Machine {
+    /// The Debian release
+    #[arg(long, default_value = "bookworm", value_parser = ["bookworm", "trixie"])]
+    pub debian: String,
+    /// Boot with cgroup v1 instead of v2
+    #[arg(long)]
+    pub cgroup_v1: bool,
+    /// Run this operator binary instead of building one
+    #[arg(long)]
+    pub binary: Option<PathBuf>,
+}
