@@ -11,6 +11,9 @@ fn a_leader_that_gets_no_work_done_is_restarted() {
         let values = format!("image.repository={repository},image.tag={tag}");
         let files = "-s templates/deployment.yaml -s templates/rbac.yaml";
         let all = env.helm(&format!("template tenantry charts/tenantry --set {values} {files}")).read().await?;
+        // The chart has no value for this flag, whose default is five minutes.
+        let run = all.lines().find(|line| line.trim() == "- run").context("the Deployment has no argument run")?;
+        let all = all.replace(run, &format!("{run}\n{}", run.replace("run", "--liveness-timeout=20")));
         let namespaced: Vec<_> = all.split("\n---\n").filter(|object| !object.contains("kind: ClusterRole")).collect();
         env.kubectl("apply -f -").input(namespaced.join("\n---\n")).read().await?;
         let pod = format!("Pod/{}", text(&env.exists("Lease/tenantry").await?["spec"]["holderIdentity"]));

@@ -78,27 +78,26 @@ fn new_chart_values_roll_only_the_operator_which_then_writes_nothing() {
             .read()
             .await
         };
+        // `reconciles_total` names no resource, so the next process must find no Tenant of an earlier test.
+        let tenants = async || cmd("kubectl get tenants.tenantry.dev --all-namespaces -o name").read().await;
+        eventually("earlier tests' Tenants to go", async || Ok(tenants().await?.lines().count() == 1)).await?;
         let (written, old) = (versions().await?, operator::pods(env).await?);
 
         operator::reconfigure(&format!("--set logLevel=debug,defaultTenantImage={}", image::minio(2024))).await?;
         assert_ne!(operator::pods(env).await?[0]["metadata"]["uid"], old[0]["metadata"]["uid"]);
-        let passes = async |kind: &str| operator::metric(env, &format!("reconciles_total{{kind=\"{kind}\"}}")).await;
+        let reconciles =
+            async |kind: &str| operator::metric(env, &format!("reconciles_total{{kind=\"{kind}\"}}")).await;
         let first = async || {
-            Ok(passes("TenantUser").await? >= 2.0
-                && passes("TenantBucket").await? >= 2.0
-                && passes("TenantGroup").await? >= 1.0)
+            Ok(reconciles("TenantUser").await? >= 2.0
+                && reconciles("TenantBucket").await? >= 2.0
+                && reconciles("TenantGroup").await? >= 1.0)
         };
-        eventually("a pass over everything", first).await?;
-        // A new process applies each child once, which changes nothing. The Tenant's first pass may still be at that.
-        // The metric also counts an earlier test's Tenants, so this goes by the list with which each pass begins.
-        let (start, list) =
-            (operator::audit_mark()?, format!("list /apis/apps/v1/namespaces/{}/statefulsets", env.namespace));
-        let second =
-            async || Ok(operator::calls_since(start)?.iter().filter(|call| call.starts_with(&list)).count() >= 2);
-        eventually("the Tenant's second pass", second).await?;
-        let (mark, so_far) = (operator::audit_mark()?, passes("Tenant").await?);
+        eventually("a reconcile of everything", first).await?;
+        // A new process applies each child once, which changes nothing. The Tenant's first reconcile may still be at that.
+        eventually("the Tenant's second reconcile", async || Ok(reconciles("Tenant").await? >= 2.0)).await?;
+        let (mark, so_far) = (operator::audit_mark()?, reconciles("Tenant").await?);
         let log = operator::log(env).await?;
-        eventually("another pass", async || Ok(passes("Tenant").await? > so_far)).await?;
+        eventually("another reconcile", async || Ok(reconciles("Tenant").await? > so_far)).await?;
         let mut calls = operator::calls_since(mark)?;
         calls.retain(|call| operator::is_write(call) && call.contains(&env.namespace));
         assert_eq!((calls, versions().await?), (vec![], written));
