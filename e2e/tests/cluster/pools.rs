@@ -1,4 +1,4 @@
-//! Adding and draining pools, and the layouts that would hide data.
+//! Adding and decommissioning pools, and the layouts that would hide data.
 
 use futures::{StreamExt, TryStreamExt};
 
@@ -11,7 +11,7 @@ fn small(name: &str, more: &str) -> String {
 }
 
 #[test]
-fn a_tenant_expands_and_drains_its_first_pool() {
+fn a_tenant_expands_and_decommissions_its_first_pool() {
     scenario(async |env| {
         env.stack(FOUR, "").await?;
         let (pods, writer) = (env.pods("store").await?, writer(env).await?);
@@ -65,11 +65,11 @@ fn a_pool_that_runs_but_never_joins_can_be_removed_again() {
 }
 
 #[test]
-fn a_drain_can_be_cancelled_and_survives_a_restart() {
+fn a_decommission_can_be_cancelled_and_survives_a_restart() {
     scenario(async |env| {
         const OBJECTS: usize = 900;
-        let pools = |draining: bool| {
-            format!("pools: [{}, {}]", small("old", &format!("decommission: {draining}")), small("new", ""))
+        let pools = |decommission: bool| {
+            format!("pools: [{}, {}]", small("old", &format!("decommission: {decommission}")), small("new", ""))
         };
         let app = env.stack(ONE, &format!("deletionPolicy: Retain, pools: [{}]", small("old", ""))).await?;
         let put = async |number| app.put(&format!("assets/{number}"), "kept").await;
@@ -78,7 +78,7 @@ fn a_drain_can_be_cancelled_and_survives_a_restart() {
         env.ready(TENANT).await?;
 
         env.edit(TENANT, &pools(true)).await?;
-        env.says(TENANT, "Decommissioning", "pool old is draining").await?;
+        env.says(TENANT, "Decommissioning", "pool old ").await?;
         env.edit(TENANT, &pools(false)).await?;
         env.event("DecommissionCancelled", "pool old").await?;
         assert_eq!(env.ready(TENANT).await?["status"]["pools"][0]["state"], "Active");
@@ -87,10 +87,10 @@ fn a_drain_can_be_cancelled_and_survives_a_restart() {
         env.until(TENANT, "to show progress", |it| it["status"]["pools"][0]["objectsMoved"].is_u64()).await?;
         env.kubectl("delete pods --all").read().await?;
         env.until("Pod/store-old-0", "to be ready", |it| it["status"]["containerStatuses"][0]["ready"] == true).await?;
-        // MinIO takes a drain up again three minutes after it starts, which is much of one wait's patience.
+        // MinIO resumes a decommission three minutes after it starts, which is much of one wait's timeout.
         let dropped = |it: &Value| it["status"]["pools"][0]["state"] == "Decommissioned";
         let halfway = |it: &Value| it["status"]["pools"][0]["objectsMoved"].as_u64() > Some(OBJECTS as u64 / 2);
-        env.until(TENANT, "to drain again", |it| halfway(it) || dropped(it)).await?;
+        env.until(TENANT, "to resume the decommission", |it| halfway(it) || dropped(it)).await?;
         env.until(TENANT, "to drop the pool", dropped).await?;
         env.event("ClaimRetained", "data0-store-old-0").await?;
         env.ready(TENANT).await?;

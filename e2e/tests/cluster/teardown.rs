@@ -42,7 +42,7 @@ async fn tear_down(env: &Env, way: Way) -> Result<()> {
             let (new, kept) = (env.ready(TENANT).await?, old["spec"]["deletionPolicy"] == "Retain");
             assert_eq!(new["status"]["deploymentID"] == old["status"]["deploymentID"], kept);
             let works = async || Ok(env.user("app").await?.list("assets").await?.len() == usize::from(kept));
-            eventually("the contents to follow", works).await?;
+            eventually("the Tenant's resources to follow", works).await?;
             String::new()
         }
     };

@@ -41,7 +41,7 @@ fn what_depends_on_an_unreadable_resource_goes_on() {
 }
 
 #[test]
-fn a_guest_follows_its_grant_while_unreadable_and_outlasts_an_unreadable_grant() {
+fn a_self_service_user_follows_its_grant_while_unreadable_and_outlasts_an_unreadable_grant() {
     scenario(async |env| {
         let team = env.sibling("a").await?;
         let grant = format!("selfService: [{{namespaces: [{}], limits: {{anonymousAccess: true}}}}]", team.namespace);

@@ -1,4 +1,4 @@
-//! Tests that disturb the operator or the whole cluster. They run one at a time, after the rest.
+//! Tests that disturb the operator or the whole cluster. Each has a cluster to itself.
 
 mod installs;
 mod interruptions;

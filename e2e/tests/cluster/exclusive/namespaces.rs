@@ -15,8 +15,8 @@ async fn until_unprotected(env: &Env, cause: &str) -> Result<()> {
 #[test]
 fn with_watch_namespaces_it_runs_on_roles_alone() {
     alone(async |env| {
-        let (guest, outside) = (env.sibling("guest").await?, env.sibling("outside").await?);
-        operator::reconfigure(&format!("--set watchNamespaces={{{},{}}}", env.namespace, guest.namespace)).await?;
+        let (team, outside) = (env.sibling("team").await?, env.sibling("outside").await?);
+        operator::reconfigure(&format!("--set watchNamespaces={{{},{}}}", env.namespace, team.namespace)).await?;
         assert_eq!(
             cmd("kubectl get clusterroles,clusterrolebindings -o name -l app.kubernetes.io/name=tenantry")
                 .read()
@@ -29,10 +29,9 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
             .await?
             .put("assets/key", "1")
             .await?;
-        guest
-            .declare("TenantUser/app", &format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace))
+        team.declare("TenantUser/app", &format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace))
             .await?;
-        guest.remove("TenantUser/app").await?;
+        team.remove("TenantUser/app").await?;
         until_unprotected(env, "watchNamespaces is set").await?;
         env.kubectl("delete tenantry --all").read().await?;
         env.until_only(&["role.rbac.authorization.k8s.io/tenantry", "rolebinding.rbac.authorization.k8s.io/tenantry"])
@@ -42,7 +41,7 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
         assert!(forbidden.is_empty() && !allowed.is_empty(), "{forbidden:?}");
         assert_eq!(outside.get(TENANT).await?["status"]["observedGeneration"], -1);
 
-        env.remove(&format!("Namespace/{}", guest.namespace)).await?;
+        env.remove(&format!("Namespace/{}", team.namespace)).await?;
         operator::kill(env).await?;
         env.put("TenantBucket/later", "{}").await?;
         env.says("TenantBucket/later", "TenantNotFound", "").await?;
@@ -56,23 +55,23 @@ fn with_watch_namespaces_it_runs_on_roles_alone() {
 }
 
 #[test]
-fn a_guest_is_locked_out_only_while_its_namespace_lacks_the_role() {
+fn a_self_service_user_is_locked_out_only_while_its_namespace_lacks_the_role() {
     alone(async |env| {
-        let guest = env.sibling("guest").await?;
-        let values = format!("--set watchNamespaces={{{},{}}}", env.namespace, guest.namespace);
+        let team = env.sibling("team").await?;
+        let values = format!("--set watchNamespaces={{{},{}}}", env.namespace, team.namespace);
         operator::reconfigure(&values).await?;
-        env.store(&format!("selfService: [{{namespaces: [{}]}}]", guest.namespace)).await?;
+        env.store(&format!("selfService: [{{namespaces: [{}]}}]", team.namespace)).await?;
         let spec = format!("{{tenantRef: {{name: store, namespace: {}}}}}", env.namespace);
-        guest.declare("TenantUser/app", &spec).await?;
-        let app = guest.user("app").await?;
+        team.declare("TenantUser/app", &spec).await?;
+        let app = team.user("app").await?;
 
-        guest.kubectl("delete rolebinding tenantry").read().await?;
+        team.kubectl("delete rolebinding tenantry").read().await?;
         operator::kill(env).await?;
-        env.event("Disabled", &format!("may not read namespace {}", guest.namespace)).await?;
+        env.event("Disabled", &format!("may not read namespace {}", team.namespace)).await?;
         app.until_key_works(false).await?;
         operator::reconfigure(&values).await?;
         app.until_key_works(true).await?;
-        guest.remove("TenantUser/app").await?;
+        team.remove("TenantUser/app").await?;
         operator::reconfigure("").await
     });
 }

@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 /// Services must drop a server within the two seconds that it waits before it stops.
 #[test]
-fn no_write_fails_through_a_roll_or_a_drain() {
+fn no_write_fails_through_a_roll_or_a_node_drain() {
     alone(async |env| {
         env.stack(FOUR, "").await?;
         let pods = env.pods("store").await?;
