@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Access;
-use crate::common::{Ownership, CommonStatus, StringMap, TenantRef, is_default};
+use crate::common::{CommonStatus, Ownership, StringMap, TenantRef, is_default};
 use crate::schema::{DNS_LABEL, DNS_NAME, URL, content_rules, free_form, rules};
 use crate::units::SIZE_PATTERN;
 
@@ -258,7 +258,20 @@ pub struct Remote {
 
 /// A group of bucket settings that MinIO stores as one.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]

@@ -1,4 +1,4 @@
-//! Turns the outcome of a pass into kstatus conditions.
+//! Turns the outcome of a reconcile into kstatus conditions.
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
@@ -14,12 +14,17 @@ pub const VOLUMES_PROTECTED: &str = "VolumesProtected";
 /// Events allow no more.
 const MAX_MESSAGE_BYTES: usize = 1000;
 
-/// Why a resource is not simply done. The message names the object, the cause and the fix.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+/// How things stand, or why input is refused. The message names the object, the cause and the fix.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
     pub reason: Reason,
     pub message: String,
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
 }
 
 impl Reason {
@@ -60,7 +65,7 @@ impl Conditions<'_> {
         }
     }
 
-    /// Suspension keeps the last verdict on readiness, and never claims one that was not reached.
+    /// Suspension keeps the last known readiness, and never claims one that was not reached.
     pub fn suspended(&self) -> Vec<Condition> {
         let outcome = Reason::Suspended.because("suspend is set, so nothing is changed or repaired");
         vec![self.one(READY, is_true(self.previous, READY), &outcome)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::BucketAccess;
-use crate::common::{DeletionPolicy, KeyRef, Ownership, CommonStatus, StringMap, TenantRef, is_default};
+use crate::common::{CommonStatus, DeletionPolicy, KeyRef, Ownership, StringMap, TenantRef, is_default};
 use crate::schema::{DNS_NAME, content_rules, free_form};
 use crate::units::Span;
 

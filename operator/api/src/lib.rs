@@ -6,9 +6,11 @@ pub mod access;
 pub mod bucket;
 pub mod common;
 pub mod condition;
+mod crds;
 pub mod env_file;
 pub mod erasure;
 pub mod iam;
+pub mod kinds;
 pub mod policy;
 pub mod reason;
 mod schema;
@@ -19,9 +21,10 @@ pub mod validate;
 
 pub use bucket::TenantBucket;
 pub use condition::Outcome;
+pub use crds::crds;
 pub use iam::{TenantGroup, TenantPolicy, TenantUser};
+pub use kinds::{Declared, Kind};
 pub use reason::Reason;
-pub use schema::crds;
 pub use tenant::Tenant;
 
 /// The API group of every kind.

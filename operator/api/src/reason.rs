@@ -104,6 +104,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether a call failed, and is retried with backoff.
+    pub fn is_failed_call(self) -> bool {
+        matches!(self, Self::MinioError | Self::KubernetesError)
+    }
+
     pub fn state(self) -> State {
         use Reason::*;
         match self {

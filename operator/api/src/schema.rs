@@ -1,13 +1,7 @@
-//! Pieces of OpenAPI schema that the types share, and the finished CRDs.
+//! Pieces of OpenAPI schema that the types share.
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceColumnDefinition, CustomResourceDefinition, JSON, ValidationRule,
-};
-use kube::CustomResourceExt;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
-
-use crate::{Tenant, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
 
 pub const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 pub const DNS_NAME: &str = "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$";
@@ -30,103 +24,4 @@ pub fn content_rules(field: &str, more: &[(&str, &str)]) -> Value {
         format!("has(self.{field}) == has(oldSelf.{field}) && (!has(self.{field}) || self.{field} == oldSelf.{field})");
     let message = format!("{field} is immutable; create a new resource for another name");
     rules(&[&[(rule.as_str(), message.as_str())], more].concat())
-}
-
-const TENANT_NAME_RULES: [(&str, &str); 2] = [
-    (
-        "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
-        "a Tenant's name is also a Service's: use lower-case letters, digits and '-', starting with a letter",
-    ),
-    (
-        "self.spec.pools.all(p, size(self.metadata.name) + size(p.name) <= 51)",
-        "the Tenant's name and a pool's name together may have at most 51 characters, to fit their pods' labels",
-    ),
-];
-
-/// Every CRD, as installed.
-pub fn crds() -> Vec<CustomResourceDefinition> {
-    let tenant = ("Tenant", ".spec.tenantRef.name");
-    let user = [tenant, ("User", ".status.userName"), ("Secret", ".status.secretName")];
-    vec![
-        finish(
-            Tenant::crd(),
-            &[("Servers", ".status.servers.summary"), ("Version", ".status.version")],
-            &TENANT_NAME_RULES,
-        ),
-        finish(TenantBucket::crd(), &[tenant, ("Bucket", ".status.bucketName")], &[]),
-        finish(TenantUser::crd(), &user, &[]),
-        finish(TenantGroup::crd(), &[tenant, ("Group", ".status.groupName")], &[]),
-        finish(TenantPolicy::crd(), &[tenant, ("Policy", ".status.policyName")], &[]),
-    ]
-}
-
-/// A kind's own columns, between those that all kinds have.
-fn columns(own: &[(&str, &str)]) -> Vec<CustomResourceColumnDefinition> {
-    let column = |name: &str, path: &str| CustomResourceColumnDefinition {
-        name: name.into(),
-        json_path: path.into(),
-        type_: if name == "Age" { "date" } else { "string" }.into(),
-        priority: (name == "Message").then_some(1),
-        ..Default::default()
-    };
-    let ready = |name, field| column(name, &format!(".status.conditions[?(@.type==\"Ready\")].{field}"));
-    let mut columns = vec![ready("Ready", "status"), ready("Reason", "reason")];
-    columns.extend(own.iter().map(|(name, path)| column(name, path)));
-    columns.extend([column("Age", ".metadata.creationTimestamp"), ready("Message", "message")]);
-    columns
-}
-
-fn finish(
-    mut crd: CustomResourceDefinition,
-    own_columns: &[(&str, &str)],
-    root_rules: &[(&str, &str)],
-) -> CustomResourceDefinition {
-    for version in &mut crd.spec.versions {
-        version.additional_printer_columns = Some(columns(own_columns));
-        let Some(root) = version.schema.as_mut().and_then(|s| s.open_api_v3_schema.as_mut()) else { continue };
-        // Without this, kstatus takes a resource that no operator has seen for ready.
-        if let Some(status) = root.properties.as_mut().and_then(|p| p.get_mut("status")) {
-            status.default = Some(JSON(json!({"observedGeneration": -1})));
-        }
-        for (rule, message) in root_rules {
-            root.x_kubernetes_validations.get_or_insert_default().push(ValidationRule {
-                rule: (*rule).into(),
-                message: Some((*message).into()),
-                ..Default::default()
-            });
-        }
-    }
-    crd
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    fn unbounded(path: String, schema: &Value) -> Vec<String> {
-        if schema["type"] == "integer" {
-            return Vec::from_iter((schema["minimum"].is_null() || schema["maximum"].is_null()).then_some(path));
-        }
-        let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| (name.as_str(), field));
-        let nested = fields.chain(schema.get("items").map(|items| ("[]", items)));
-        nested.flat_map(|(name, inner)| unbounded(format!("{path}.{name}"), inner)).collect()
-    }
-
-    #[test]
-    fn every_number_that_is_handed_to_minio_has_bounds() {
-        // A Tenant's other numbers go to Kubernetes or stay in the operator.
-        for crd in super::crds().iter().filter(|crd| crd.spec.names.kind != "Tenant") {
-            let schema = &json!(crd.spec.versions[0].schema)["openAPIV3Schema"]["properties"]["spec"];
-            assert!(schema["properties"].is_object());
-            assert_eq!(unbounded(crd.spec.names.kind.clone(), schema), [""; 0]);
-        }
-    }
-
-    #[test]
-    fn every_crd_fits_the_annotation_of_client_side_apply() {
-        for crd in super::crds() {
-            let size = serde_json::to_string(&crd).unwrap().len();
-            assert!(size < 262_144 / 2, "{} takes {size} bytes", crd.spec.names.kind);
-        }
-    }
 }

@@ -1,29 +1,22 @@
 //! Tenantry runs MinIO on Kubernetes from manifests alone.
 
-mod check;
-mod client;
-mod contents;
-mod input;
-mod migrate;
-mod process;
-mod runtime;
-#[cfg(test)]
-mod stored;
-mod tenant;
-mod volumes;
-
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Parser;
+use tenantry::cli::{check, crds, inspect_drives, migrate, run};
+use tenantry::{Operator, resources, tenant};
+use tenantry_api::{Kind, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
+use tenantry_runtime::Controllers;
 
 /// Runs MinIO on Kubernetes from manifests alone.
 #[derive(Parser)]
 #[command(name = "tenantry", version)]
 enum Command {
     /// Run the operator
-    Run(process::Arguments),
+    Run(run::Arguments),
     /// Print the CustomResourceDefinitions
     Crds,
     /// Validate manifests without a cluster
@@ -31,7 +24,7 @@ enum Command {
     /// Print Tenantry manifests for minio/operator's Tenants; changes nothing
     Migrate(migrate::Arguments),
     #[command(hide = true)]
-    InspectDrives(tenant::drives::Arguments),
+    InspectDrives(inspect_drives::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -48,20 +41,26 @@ fn main() -> ExitCode {
     }
 }
 
+fn register(kind: Kind, operator: Arc<Operator>, controllers: &mut Controllers) {
+    match kind {
+        Kind::Tenant => tenant::register(operator, controllers),
+        Kind::TenantBucket => resources::register::<TenantBucket>(operator, controllers),
+        Kind::TenantUser => resources::register::<TenantUser>(operator, controllers),
+        Kind::TenantGroup => resources::register::<TenantGroup>(operator, controllers),
+        Kind::TenantPolicy => resources::register::<TenantPolicy>(operator, controllers),
+    }
+}
+
 fn execute(command: Command) -> Result<ExitCode> {
     // The work is I/O, and each further thread would cost memory on a large node.
     let runtime =
         || tokio::runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(4).enable_all().build();
     match command {
-        Command::Run(arguments) => runtime()?.block_on(process::run(arguments))?,
-        Command::Crds => {
-            for crd in tenantry_api::crds() {
-                write!(std::io::stdout(), "---\n{}", serde_saphyr::to_string(&crd)?)?;
-            }
-        }
+        Command::Run(arguments) => runtime()?.block_on(run::run(arguments, register))?,
+        Command::Crds => crds::run()?,
         Command::Check(arguments) => return check::run(&arguments),
         Command::Migrate(arguments) => return runtime()?.block_on(migrate::run(&arguments)),
-        Command::InspectDrives(arguments) => tenant::drives::run(&arguments)?,
+        Command::InspectDrives(arguments) => inspect_drives::run(&arguments)?,
     }
     Ok(ExitCode::SUCCESS)
 }

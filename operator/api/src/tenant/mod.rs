@@ -121,6 +121,13 @@ pub struct TenantSpec {
     pub suspend: bool,
 }
 
+impl TenantSpec {
+    /// Whether the volumes may hold data that the operator has not seen being written.
+    pub fn may_find_data(&self) -> bool {
+        self.existing_data.is_some() || self.pools.iter().any(|pool| pool.storage.existing_claim.is_some())
+    }
+}
+
 fn data() -> String {
     "data".into()
 }

@@ -14,7 +14,7 @@ use crate::iam::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use crate::policy::{BUILT_IN, RESERVED_PREFIX, Subject, normalize};
 use crate::{TenantBucket, TenantGroup, TenantPolicy, TenantUser, env_file, keys, template, units};
 
-const NOT_FOR_GUESTS: &str = "this is not allowed from a self-service namespace; remove it";
+const NOT_FOR_SELF_SERVICE: &str = "this is not allowed from a self-service namespace; remove it";
 
 /// Where a resource stands in relation to its Tenant.
 pub struct Placement<'a> {
@@ -24,7 +24,7 @@ pub struct Placement<'a> {
 
 impl Placement<'_> {
     /// The resource's namespace, if that is not the Tenant's.
-    pub fn guest(&self) -> Option<&str> {
+    pub fn self_service_namespace(&self) -> Option<&str> {
         let own = self.meta.namespace.as_deref()?;
         self.tenant.namespace.as_deref().is_some_and(|host| host != own).then_some(own)
     }
@@ -35,7 +35,7 @@ impl Placement<'_> {
 
     /// The name in MinIO.
     pub fn name(&self, explicit: Option<&str>) -> String {
-        self.guest().map(self_service_prefix).unwrap_or_default() + self.local_name(explicit)
+        self.self_service_namespace().map(self_service_prefix).unwrap_or_default() + self.local_name(explicit)
     }
 
     /// Checks that no two namespaces can arrive at the same name, and returns the name with its field.
@@ -43,9 +43,9 @@ impl Placement<'_> {
         let path = if explicit.is_some() { format!("spec.{field}") } else { "metadata.name".into() };
         let annotations = self.meta.annotations.as_ref();
         let deliberate = annotations.and_then(|all| all.get(keys::ALLOW_RESERVED_NAME)).is_some_and(|v| v == "true");
-        if self.local_name(explicit).contains("--") && (self.guest().is_some() || !deliberate) {
+        if self.local_name(explicit).contains("--") && (self.self_service_namespace().is_some() || !deliberate) {
             let escape = format!(", or annotate it with {}: \"true\"", keys::ALLOW_RESERVED_NAME);
-            let escape = if self.guest().is_some() { "" } else { &escape };
+            let escape = if self.self_service_namespace().is_some() { "" } else { &escape };
             found.add(&path, format!("'--' marks the names of self-service namespaces; choose another name{escape}"));
         }
         (self.name(explicit), path)
@@ -80,14 +80,18 @@ pub fn bucket(bucket: &TenantBucket) -> Findings {
     }
     if let Some(policy) = &spec.policy {
         found.add_if(spec.anonymous.is_some(), "spec.policy", "anonymous writes the same bucket policy; keep one");
-        found.add_if(place.guest().is_some(), "spec.policy", NOT_FOR_GUESTS);
+        found.add_if(place.self_service_namespace().is_some(), "spec.policy", NOT_FOR_SELF_SERVICE);
         if let Err(cause) = normalize(policy, Subject::Bucket(&name)) {
             found.add("spec.policy", cause);
         }
     }
     let retention = spec.object_lock.as_ref().and_then(|lock| lock.default_retention.as_ref());
     count(&mut found, "spec.objectLock.defaultRetention.days", retention.map(|it| it.days), MAX_RETENTION_DAYS);
-    found.add_if(spec.object_lock.is_some() && place.guest().is_some(), "spec.objectLock", NOT_FOR_GUESTS);
+    found.add_if(
+        spec.object_lock.is_some() && place.self_service_namespace().is_some(),
+        "spec.objectLock",
+        NOT_FOR_SELF_SERVICE,
+    );
     replication(&mut found, spec, &place);
     found
 }
@@ -124,7 +128,7 @@ fn replication(found: &mut Findings, spec: &TenantBucketSpec, place: &Placement)
         let circular = rule.bucket_ref.as_ref().map(|to| &to.name) == place.meta.name.as_ref();
         found.add_if(circular, &path, "a bucket cannot replicate to itself; name another one");
         let Some(remote) = &rule.remote else { continue };
-        found.add_if(place.guest().is_some(), format!("{path}.remote"), NOT_FOR_GUESTS);
+        found.add_if(place.self_service_namespace().is_some(), format!("{path}.remote"), NOT_FOR_SELF_SERVICE);
         let bare = url::Url::parse(&remote.url).is_ok_and(|url| url.path() == "/" && url.username().is_empty());
         found.add_if(!bare, format!("{path}.remote.url"), "write it as https://host[:port], with no path or user");
     }
@@ -134,7 +138,7 @@ pub fn user(user: &TenantUser) -> Findings {
     let (mut found, spec) = (Findings::default(), &user.spec);
     let place = Placement { meta: &user.metadata, tenant: &spec.tenant_ref };
     if spec.credentials.as_ref().is_some_and(|credentials| credentials.access_key_key.is_some()) {
-        found.add_if(place.guest().is_some(), "spec.credentials.accessKeyKey", NOT_FOR_GUESTS);
+        found.add_if(place.self_service_namespace().is_some(), "spec.credentials.accessKeyKey", NOT_FOR_SELF_SERVICE);
     } else {
         found = user_name(&place, spec.user_name.as_deref());
     }
@@ -195,7 +199,7 @@ pub fn policy(policy: &TenantPolicy) -> Findings {
     let (mut found, spec) = (Findings::default(), &policy.spec);
     let place = Placement { meta: &policy.metadata, tenant: &spec.tenant_ref };
     let refusal = "a TenantPolicy must be in its Tenant's namespace; use buckets[] on the user or group";
-    found.add_if(place.guest().is_some(), "spec.tenantRef.namespace", refusal);
+    found.add_if(place.self_service_namespace().is_some(), "spec.tenantRef.namespace", refusal);
     let (name, path) = place.checked_name(&mut found, "policyName", spec.policy_name.as_deref());
     // `policies[]` could not tell such a resource from the built-in policy.
     for taken in [&name, place.local_name(None)].into_iter().filter(|n| BUILT_IN.contains(n)).collect::<BTreeSet<_>>() {
@@ -214,8 +218,8 @@ pub fn policy(policy: &TenantPolicy) -> Findings {
 }
 
 fn reserved(found: &mut Findings, path: &str, name: &str, place: &Placement) {
-    // A guest's name contains "--", which the operator's own users never do.
-    let taken = name.starts_with(RESERVED_PREFIX) && place.guest().is_none();
+    // A self_service's name contains "--", which the operator's own users never do.
+    let taken = name.starts_with(RESERVED_PREFIX) && place.self_service_namespace().is_none();
     found.add_if(taken, path, format!("names that start with {RESERVED_PREFIX} are the operator's; choose another"));
 }
 
@@ -229,10 +233,10 @@ fn rights(
     for (index, access) in buckets.iter().enumerate() {
         prefix(found, format!("spec.buckets[{index}].prefix"), &access.prefix);
     }
-    if place.guest().is_some() {
-        found.add_if(!policies.is_empty(), "spec.policies", NOT_FOR_GUESTS);
+    if place.self_service_namespace().is_some() {
+        found.add_if(!policies.is_empty(), "spec.policies", NOT_FOR_SELF_SERVICE);
         // A retained user would outlive both its namespace and the grant.
-        found.add_if(deletion == Some(DeletionPolicy::Retain), "spec.deletionPolicy", NOT_FOR_GUESTS);
+        found.add_if(deletion == Some(DeletionPolicy::Retain), "spec.deletionPolicy", NOT_FOR_SELF_SERVICE);
     }
 }
 

@@ -74,8 +74,8 @@ fn buckets_refuse_what_minio_would_drop() {
 }
 
 #[test]
-fn guests_cannot_reach_past_their_namespace() {
-    let guest = "tenantRef: {name: t, namespace: host}, ";
+fn self_service_cannot_reach_past_its_namespace() {
+    let self_service = "tenantRef: {name: t, namespace: host}, ";
     let buckets = [
         ("ab", "", ""),
         ("a--b", "", "choose another name"),
@@ -87,7 +87,7 @@ fn guests_cannot_reach_past_their_namespace() {
             "not allowed",
         ),
     ];
-    check(bucket, guest, &buckets);
+    check(bucket, self_service, &buckets);
     let users = [
         ("app", "buckets: [{name: b, access: Read, prefix: a/}]", ""),
         ("app", "buckets: [{name: b, access: Read, prefix: 'a*'}]", "plain text"),
@@ -96,8 +96,8 @@ fn guests_cannot_reach_past_their_namespace() {
         ("app", "deletionPolicy: Retain", "not allowed"),
         ("app", "credentials: {secretName: s, accessKeyKey: k}", "not allowed"),
     ];
-    check(user, guest, &users);
-    check(policy, guest, &[("p", "buckets: [{name: b, access: Read}]", "its Tenant's namespace")]);
+    check(user, self_service, &users);
+    check(policy, self_service, &[("p", "buckets: [{name: b, access: Read}]", "its Tenant's namespace")]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use tenantry_api::tenant::{Pool, TenantSpec};
 use tenantry_api::{Outcome, Reason, keys};
 use tenantry_minio::ServerInfo;
 
-use super::record::Data;
+use crate::volumes::record::VolumeLayout;
 
 /// The servers run on other data than was recorded.
 pub struct Replacement {
@@ -14,7 +14,7 @@ pub struct Replacement {
     pub description: String,
 }
 
-pub fn replacement(recorded: Option<&Data>, info: &ServerInfo, pools: &[Pool]) -> Option<Replacement> {
+pub fn replacement(recorded: Option<&VolumeLayout>, info: &ServerInfo, pools: &[Pool]) -> Option<Replacement> {
     let (data, id) = (recorded?, &info.deployment_id);
     if let Some(old) = data.deployment_id.as_ref().filter(|old| *old != id) {
         let description = format!("the drives now hold deployment {id}, not {old}, and have none of its data");
@@ -27,7 +27,7 @@ pub fn replacement(recorded: Option<&Data>, info: &ServerInfo, pools: &[Pool]) -
     })
 }
 
-pub fn record(data: &mut Data, info: &ServerInfo, pools: &[Pool]) {
+pub fn record(data: &mut VolumeLayout, info: &ServerInfo, pools: &[Pool]) {
     data.deployment_id = Some(info.deployment_id.clone());
     let ids =
         pools.iter().enumerate().filter_map(|(index, pool)| Some((pool.name.clone(), info.pool_id(index)?.into())));
@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn another_deployment_or_a_pool_formatted_anew_is_a_replacement() {
-        let (mut data, pools) = (Data::default(), spec(4, "").pools);
+        let (mut data, pools) = (VolumeLayout::default(), spec(4, "").pools);
         assert!(replacement(Some(&data), &info("d1", "p1", "ok"), &pools).is_none());
         record(&mut data, &info("d1", "p1", "ok"), &pools);
         let cases = [

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::api::core::v1::{EnvFromSource, EnvVar};
-use serde::{Deserialize, Serialize};
 use tenantry_api::common::StringMap;
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
 use tenantry_api::{Outcome, Reason, env_file, template, validate};
 use tenantry_minio::Credentials;
 
-use crate::runtime::sources::{Source, Sources, without_newline};
+use crate::sources::{Source, Sources, without_newline};
 
 /// The stored state holds two sets of variables, and must fit in a Secret.
 const MAX_BYTES: usize = 128 * 1024;
@@ -20,8 +19,7 @@ const LEGACY_ROOT: [&str; 2] = ["MINIO_ACCESS_KEY", "MINIO_SECRET_KEY"];
 pub const KMS_KEY: &str = "MINIO_KMS_SECRET_KEY";
 const KMS_SWITCHES: [&str; 4] = [KMS_KEY, "MINIO_KMS_SECRET_KEY_FILE", "MINIO_KMS_KES_ENDPOINT", "MINIO_KMS_SERVER"];
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Environment {
     pub values: StringMap,
     /// Where each value came from, such as `Secret x`.

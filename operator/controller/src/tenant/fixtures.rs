@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
+use tenantry_runtime::hash::HashKey;
 
 use super::environment::Environment;
-use super::names::Names;
-use super::revision::{Inputs, Revision};
+use super::inputs::Inputs;
+use super::revision::Revision;
 use super::tls::{Material, Pair};
-use crate::runtime::hash::HashKey;
+use crate::workload::names::Names;
 
 pub fn now() -> Timestamp {
     "2027-01-01T00:00:00Z".parse().unwrap()

@@ -2,53 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 use tenantry_api::common::StringMap;
-use tenantry_api::tenant::TenantSpec;
+use tenantry_runtime::hash::HashKey;
 
 use super::defaults::Defaults;
-use super::environment::Environment;
+use super::inputs::Inputs;
 use super::manifests::pod;
-use super::names::Names;
-use super::tls::Material;
-use crate::runtime::hash::HashKey;
-
-/// Pod annotation: a keyed hash of all that peers must agree on.
-pub const PEERS: &str = "tenantry.dev/peers";
-/// Pod annotation: a keyed hash of the pod's whole template.
-pub const TEMPLATE: &str = "tenantry.dev/template";
-
-/// Everything that the servers are made from.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Inputs {
-    /// The accepted spec, with only the pools that run.
-    pub spec: TenantSpec,
-    pub image: String,
-    pub cluster_domain: String,
-    pub environment: Environment,
-    pub generated_root: bool,
-    pub tls: Material,
-}
+use crate::workload::names::Names;
+use crate::workload::pod::{PEERS, TEMPLATE};
 
 impl Inputs {
-    pub fn names(&self, names: &Names) -> Names {
-        Names { domain: self.cluster_domain.clone(), ..names.clone() }
-    }
-
-    pub fn pool_arguments(&self, names: &Names) -> Vec<String> {
-        let names = self.names(names);
-        self.spec.pools.iter().map(|pool| names.pool_argument(&self.spec, pool, self.tls.serves_https())).collect()
-    }
-
-    /// The Secret that the pods read. Certificates are not part of its name, since they are reloaded in place.
-    pub fn config_secret(&self, names: &Names, key: &HashKey) -> String {
-        let frozen = (&self.environment.values, &self.tls.ca, &self.tls.trusted, self.tls.pairs.len());
-        names.child(&format!("config-{}", key.digest(&frozen, 10)))
-    }
-
     fn peers(&self, defaults: &StringMap, names: &Names, key: &HashKey) -> String {
         let compared = |name: &str| name.trim_start_matches('_').starts_with("MINIO_");
         let variables: Vec<_> =
@@ -59,7 +24,7 @@ impl Inputs {
 
     /// The defaults with which these inputs agree with the servers of `running`. Without any, all restart anyway.
     fn defaults_beside(&self, running: Option<&Revision>, names: &Names, key: &HashKey) -> StringMap {
-        let theirs = running.and_then(|running| running.mark(running.templates.keys().next()?, PEERS));
+        let theirs = running.and_then(|running| running.hash(running.templates.keys().next()?, PEERS));
         let variables = |edition: Defaults| edition.variables(&self.spec, &self.environment);
         let agreeing = Defaults::iter().map(variables).find(|it| Some(&*self.peers(it, names, key)) == theirs);
         agreeing.unwrap_or_else(|| variables(Defaults::LATEST))
@@ -81,8 +46,7 @@ impl Inputs {
     }
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, PartialEq)]
 pub struct Revision {
     pub inputs: Inputs,
     pub config_secret: String,
@@ -106,7 +70,7 @@ impl Revision {
 
     /// Equal for revisions whose pods are the same.
     pub fn id(&self) -> String {
-        self.templates.keys().filter_map(|pool| self.mark(pool, TEMPLATE)).collect()
+        self.templates.keys().filter_map(|pool| self.hash(pool, TEMPLATE)).collect()
     }
 
     /// Whether this is the revision `id`, also where a release with other defaults rendered that.
@@ -119,7 +83,7 @@ impl Revision {
     }
 
     /// The annotation [`PEERS`] or [`TEMPLATE`] of a pool's pods.
-    pub fn mark(&self, pool: &str, annotation: &str) -> Option<&str> {
+    pub fn hash(&self, pool: &str, annotation: &str) -> Option<&str> {
         self.templates.get(pool)?["metadata"]["annotations"][annotation].as_str()
     }
 

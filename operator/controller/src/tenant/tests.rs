@@ -1,22 +1,18 @@
-//! The planner: guards, state transitions and the choice of pods to restart.
-
-use std::collections::BTreeMap;
-use std::time::Duration;
+//! Data safety, state transitions and the choice of pods to restart.
 
 use proptest::prelude::*;
 use serde_json::json;
 use tenantry_api::Reason;
 use tenantry_api::tenant::{ROOT_PASSWORD, TenantSpec};
-use tenantry_minio::DecommissionState;
 
-use super::drain::{Move, next_move};
 use super::environment::KMS_KEY;
+use super::failure;
 use super::fixtures::{key, names, revision, spec};
-use super::observe::{Server, Trouble};
-use super::revision::{PEERS, Revision, TEMPLATE};
-use super::rollout::{Fleet, Step};
+use super::revision::Revision;
+use super::server_pods::{Rollout, ServerPods};
 use super::state::State;
-use super::{gates, guard, verdict};
+use super::validate::data_safety;
+use crate::workload::pod::{PEERS, PodFailure, ServerPod, TEMPLATE};
 
 fn with_pools(pools: &[&str]) -> TenantSpec {
     let mut spec = spec(4, "");
@@ -28,7 +24,7 @@ fn with_pools(pools: &[&str]) -> TenantSpec {
 fn proven(revision: Revision) -> State {
     let mut state = State::new(key());
     state.activate(revision);
-    (state.untouched, state.probation) = (false, None);
+    (state.never_started, state.unverified) = (false, None);
     state
 }
 
@@ -37,10 +33,10 @@ fn with_variable(mut revision: Revision, name: &str, value: &str) -> Revision {
     Revision::new(revision.inputs, None, &names(), &key())
 }
 
-fn server(revision: &Revision, index: usize, ready: bool) -> Server {
-    let mark = |annotation| revision.mark("main", annotation).unwrap().to_owned();
+fn server(revision: &Revision, index: usize, ready: bool) -> ServerPod {
+    let mark = |annotation| revision.hash("main", annotation).unwrap().to_owned();
     let (name, pool, set_revision) = (format!("store-main-{index}"), "main".into(), "1".into());
-    Server {
+    ServerPod {
         name,
         pool,
         set_revision,
@@ -48,7 +44,7 @@ fn server(revision: &Revision, index: usize, ready: bool) -> Server {
         template: mark(TEMPLATE),
         ready,
         launched: true,
-        ..Server::default()
+        ..ServerPod::default()
     }
 }
 
@@ -64,7 +60,7 @@ fn only_changes_that_peers_compare_restart_all_together() {
     ];
     for (new, together) in cases {
         assert_ne!(new.id(), old.id());
-        assert_eq!(new.mark("main", PEERS) != old.mark("main", PEERS), together, "{}", new.changes_from(&old));
+        assert_eq!(new.hash("main", PEERS) != old.hash("main", PEERS), together, "{}", new.changes_from(&old));
     }
     assert_eq!(revision(spec(4, "url: 'https://s3.example.com', monitoring: {enabled: true}")).id(), old.id());
 }
@@ -95,7 +91,7 @@ fn a_key_that_has_served_can_be_neither_changed_nor_removed() {
     let keyed = |key| with_variable(revision(spec(1, "")), KMS_KEY, key);
     let mut state = proven(keyed("a"));
     state.bind_kms();
-    let allowed = |next: Revision| guard::kms(&next.inputs.environment, state.binding_data()).is_ok();
+    let allowed = |next: Revision| data_safety::kms(&next.inputs.environment, state.formatted_layout()).is_ok();
     assert_eq!([keyed("a"), keyed("b"), revision(spec(1, ""))].map(allowed), [true, false, false]);
 }
 
@@ -103,24 +99,24 @@ fn a_key_that_has_served_can_be_neither_changed_nor_removed() {
 fn a_key_that_was_only_tried_on_existing_data_is_not_binding() {
     let mut state = State::new(key());
     state.activate(with_variable(revision(spec(1, "existingData: {}")), KMS_KEY, "wrong"));
-    state.update_data(|data| data.deployment_id = Some("found".into()));
+    state.update_layout(|data| data.deployment_id = Some("found".into()));
     assert!(state.is_taking_over());
     state.bind_kms();
     let mut served = state.clone();
-    served.update_data(|data| data.image = Some("minio:1".into()));
+    served.update_layout(|data| data.image = Some("minio:1".into()));
     for (state, expected) in [(&mut state, None), (&mut served, Some("wrong"))] {
-        state.forget_unproven_kms();
+        state.forget_unverified_kms();
         assert_eq!(state.bound_kms_key(), expected);
     }
 }
 
 #[test]
-fn a_pod_that_waits_for_a_node_is_no_verdict_on_the_configuration() {
+fn a_pod_that_waits_for_a_node_says_nothing_about_the_configuration() {
     let current = revision(spec(4, ""));
     let mut servers: Vec<_> = (0..4).map(|index| server(&current, index, false)).collect();
-    assert!(Fleet::new(&current, &servers).failing().is_some());
-    (servers[3].launched, servers[3].trouble) = (false, Some(Trouble::Unschedulable(String::new())));
-    assert!(Fleet::new(&current, &servers).failing().is_none());
+    assert!(ServerPods::new(&current, &servers).failing().is_some());
+    (servers[3].launched, servers[3].failure) = (false, Some(PodFailure::Unschedulable(String::new())));
+    assert!(ServerPods::new(&current, &servers).failing().is_none());
 }
 
 #[test]
@@ -132,22 +128,22 @@ fn a_failure_is_quoted_while_the_server_starts_again_or_exits_in_silence() {
             "name": "minio", "image": "", "imageID": "", "ready": false, "restartCount": 1,
             "state": state, "lastState": exit(before),
         });
-        Server::from(&serde_json::from_value(json!({"status": {"containerStatuses": [container]}})).unwrap())
+        ServerPod::from(&serde_json::from_value(json!({"status": {"containerStatuses": [container]}})).unwrap())
     };
     let quote = "FATAL bad\n(container minio: Error, exit code 1)";
-    assert_eq!(observed(exit(None), Some("FATAL bad")).trouble, Some(Trouble::Failing(quote.into())));
+    assert_eq!(observed(exit(None), Some("FATAL bad")).failure, Some(PodFailure::Failing(quote.into())));
     let killed = observed(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}}), Some("FATAL bad"));
-    assert_eq!(killed.trouble, Some(Trouble::Failing("\n(container minio: OOMKilled, exit code 137)".into())));
+    assert_eq!(killed.failure, Some(PodFailure::Failing("\n(container minio: OOMKilled, exit code 137)".into())));
     assert_eq!(killed.last_failure, None);
 
     let again = observed(json!({"running": {}}), Some("FATAL bad"));
-    assert_eq!(again.trouble, None);
+    assert_eq!(again.failure, None);
     let mut servers: Vec<_> = (0..4).map(|index| server(&current, index, false)).collect();
     (servers[0].last_failure, servers[2].last_failure) = (observed(exit(None), None).last_failure, again.last_failure);
-    assert_eq!(Fleet::new(&current, &servers).last_failure(), Some(quote));
+    assert_eq!(ServerPods::new(&current, &servers).last_failure(), Some(quote));
     // A ready peer proves the pool, so the change is not to blame.
     servers[3].ready = true;
-    assert_eq!(Fleet::new(&current, &servers).last_failure(), None);
+    assert_eq!(ServerPods::new(&current, &servers).last_failure(), None);
 }
 
 #[test]
@@ -155,7 +151,7 @@ fn the_log_is_needed_only_when_the_server_itself_fails_in_silence() {
     let observed = |minio, sidecar| {
         let container = |name, state| json!({"name": name, "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state});
         let status = json!({"containerStatuses": [container("minio", minio), container("sidecar", sidecar)]});
-        let server = Server::from(&serde_json::from_value(json!({"status": status})).unwrap());
+        let server = ServerPod::from(&serde_json::from_value(json!({"status": status})).unwrap());
         (server.cause().unwrap().to_owned(), server.fails_in_silence)
     };
     let (running, exited) = (|| json!({"running": {}}), || json!({"terminated": {"exitCode": 1}}));
@@ -167,50 +163,26 @@ fn the_log_is_needed_only_when_the_server_itself_fails_in_silence() {
 }
 
 #[test]
-fn a_missing_provider_holds_a_change_until_the_tenant_is_down() {
-    let cases = [(true, None), (false, Some(5)), (false, Some(60)), (false, None)];
-    let held = cases.map(|(serving, silent)| gates::has_something_to_lose(serving, silent.map(Duration::from_secs)));
-    assert_eq!(held, [true, true, false, false]);
-}
-
-#[test]
 fn nothing_is_left_to_call_once_the_last_ready_server_stops() {
     let current = revision(spec(4, ""));
     let servers: Vec<_> = (0..4).map(|index| server(&current, index, index < 2)).collect();
-    let fleet = Fleet::new(&current, &servers);
-    assert!(fleet.is_ready_without(&["store-main-0", "store-main-3"]));
-    assert!(!fleet.is_ready_without(&["store-main-0", "store-main-1"]));
-}
-
-#[test]
-fn a_drain_is_never_restarted_once_complete() {
-    use DecommissionState::*;
-    let cases = [
-        (true, false, Idle, Move::Start),
-        (true, false, Failed, Move::Start),
-        (true, true, Failed, Move::GiveUp),
-        (true, false, Complete, Move::Finish),
-        (false, true, Complete, Move::Finish),
-        (false, true, Running, Move::Cancel),
-        (false, true, Failed, Move::Nothing),
-    ];
-    for (wanted, started, state, expected) in cases {
-        assert_eq!(next_move(wanted, started, state), expected);
-    }
+    let pods = ServerPods::new(&current, &servers);
+    assert!(pods.is_ready_without(&["store-main-0", "store-main-3"]));
+    assert!(!pods.is_ready_without(&["store-main-0", "store-main-1"]));
 }
 
 #[test]
 fn releases_compare_by_their_time() {
-    assert!(guard::is_downgrade("2025-01-20T14-49-07Z", "2024-12-18T13:15:44Z"));
-    assert!(!guard::is_downgrade("2024-12-18T13-15-44Z", "2025-01-20T14-49-07Z"));
-    assert!(!guard::is_downgrade("2025-01-20T14-49-07Z", "DEVELOPMENT.GOGET"));
+    assert!(data_safety::is_downgrade("2025-01-20T14-49-07Z", "2024-12-18T13:15:44Z"));
+    assert!(!data_safety::is_downgrade("2024-12-18T13-15-44Z", "2025-01-20T14-49-07Z"));
+    assert!(!data_safety::is_downgrade("2025-01-20T14-49-07Z", "DEVELOPMENT.GOGET"));
 }
 
 #[test]
 fn a_servers_output_is_cut_to_its_errors() {
     let environment = with_variable(revision(spec(1, "")), "A", "hunter2").inputs.environment;
     let output = "Waiting\nFATAL bad value hunter2\n  HINT: none\n(container minio: Error, exit code 1)";
-    assert_eq!(verdict::summarize(output, &environment), "FATAL bad value *** (container minio: Error, exit code 1)");
+    assert_eq!(failure::summarize(output, &environment), "FATAL bad value *** (container minio: Error, exit code 1)");
 }
 
 proptest! {
@@ -218,15 +190,15 @@ proptest! {
     #[test]
     fn an_accepted_layout_starts_with_every_pool_that_holds_data(
         pools in proptest::sample::subsequence(vec!["a", "b", "c", "d"], 1..=4).prop_shuffle(),
-        drained: bool,
+        decommissioned: bool,
     ) {
         let mut state = proven(revision(with_pools(&["a", "b"])));
-        state.drained.extend(drained.then(|| "a".to_owned()));
-        let running = guard::running_spec(&with_pools(&pools), &state);
+        state.decommissioned.extend(decommissioned.then(|| "a".to_owned()));
+        let running = data_safety::running_spec(&with_pools(&pools), &state);
         let names: Vec<&str> = running.pools.iter().map(|pool| pool.name.as_str()).collect();
-        let verdict = guard::layout(&running, &state).map_err(|problem| problem.reason);
-        let safe = names.starts_with(if drained { &["b"] } else { &["a", "b"] });
-        prop_assert_eq!(verdict, if safe { Ok(()) } else { Err(Reason::UnsafeChange) });
+        let checked = data_safety::layout(&running, &state).map_err(|problem| problem.reason);
+        let safe = names.starts_with(if decommissioned { &["b"] } else { &["a", "b"] });
+        prop_assert_eq!(checked, if safe { Ok(()) } else { Err(Reason::UnsafeChange) });
     }
 
     #[test]
@@ -236,12 +208,12 @@ proptest! {
         let pod = |(index, (outdated, ready)): (usize, (bool, bool))| server(if outdated { &old } else { &new }, index, ready);
         let servers: Vec<_> = pods.into_iter().enumerate().map(pod).collect();
         let is_ready = |name: &str| servers.iter().any(|server| server.name == name && server.ready);
-        match Fleet::new(&new, &servers).next_step(&BTreeMap::from([("main", "1")]), settled) {
-            Step::Replace(_) => prop_assert!(settled && servers.iter().all(|server| server.ready)),
-            Step::ReplaceStuck(names) => prop_assert!(!names.into_iter().any(is_ready)),
-            Step::Wait => prop_assert!(pods.iter().all(|(outdated, ready)| *ready || !outdated)),
-            Step::Done => prop_assert!(pods.iter().all(|(outdated, _)| !outdated)),
-            Step::RestartTogether(_) => prop_assert!(false, "the peers agree"),
+        match ServerPods::new(&new, &servers).next_step(&[], settled) {
+            Rollout::Replace(_) => prop_assert!(settled && servers.iter().all(|server| server.ready)),
+            Rollout::ReplaceStuck(names) => prop_assert!(!names.into_iter().any(is_ready)),
+            Rollout::Wait => prop_assert!(pods.iter().all(|(outdated, ready)| *ready || !outdated)),
+            Rollout::Done => prop_assert!(pods.iter().all(|(outdated, _)| !outdated)),
+            Rollout::RestartTogether(_) => prop_assert!(false, "the peers agree"),
         }
     }
 }

@@ -6,9 +6,9 @@ use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tenantry_api::keys;
+use tenantry_runtime::meta::annotation;
 
-use crate::runtime::children::annotation;
-use crate::tenant::record::Record;
+use super::record::Record;
 
 /// Label: the namespace of the Tenant, whose name is in [`keys::TENANT`].
 pub const LABEL: &str = "tenantry.dev/namespace";

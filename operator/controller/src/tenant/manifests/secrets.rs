@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use k8s_openapi::api::core::v1::Secret;
 use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER};
 use tenantry_minio::Credentials;
+use tenantry_runtime::child::Child;
+use tenantry_runtime::hash::HashKey;
 
-use super::of_tenant;
-use crate::runtime::children::Child;
+use super::common::of_tenant;
 use crate::tenant::environment::KMS_KEY;
-use crate::tenant::names::Names;
-use crate::tenant::revision::Revision;
-use crate::tenant::state::{self, State};
+use crate::tenant::inputs::Inputs;
 use crate::tenant::tls::Material;
 use crate::tenant::tls::authority::Authority;
+use crate::workload::names::{Names, STATE};
 
 /// Annotation on a Secret that outlives its Tenant: the UID of the one Tenant that may delete it.
 pub const ACCEPTED_BY: &str = "tenantry.dev/accepted-by";
@@ -49,22 +49,19 @@ pub fn variable_key(name: &str) -> String {
 }
 
 /// All that a revision's pods read.
-pub fn config(revision: &Revision, names: &Names) -> Child {
-    let variables = revision.inputs.environment.values.iter().map(|(name, value)| (variable_key(name), value.clone()));
-    let files = certificate_files(&revision.inputs.tls).into_iter().map(|file| (file.key, file.text));
-    of_tenant(Child::secret(&revision.config_secret, variables.chain(files)), names)
+pub fn config(name: &str, inputs: &Inputs, names: &Names) -> Child {
+    let variables = inputs.environment.values.iter().map(|(name, value)| (variable_key(name), value.clone()));
+    let files = certificate_files(&inputs.tls).into_iter().map(|file| (file.key, file.text));
+    of_tenant(Child::secret(name, variables.chain(files)), names)
 }
 
-pub fn state(state: &State, names: &Names) -> Child {
-    let data = [
-        (state::KEY, serde_json::to_string(state).unwrap_or_default()),
-        (TRIAL_PASSWORD, trial_credentials(state).secret_key),
-    ];
-    of_tenant(Child::secret(names.child("state"), data), names)
+/// `state` is the key and the text of the encoded state.
+pub fn state(state: (&str, String), key: &HashKey, names: &Names) -> Child {
+    of_tenant(Child::secret(names.child(STATE), [state, (TRIAL_PASSWORD, trial_credentials(key).secret_key)]), names)
 }
 
-pub fn trial_credentials(state: &State) -> Credentials {
-    Credentials { access_key: "trial".into(), secret_key: state.key.digest(&"trial", 32) }
+pub fn trial_credentials(key: &HashKey) -> Credentials {
+    Credentials { access_key: "trial".into(), secret_key: key.digest(&"trial", 32) }
 }
 
 pub fn root(credentials: &Credentials, names: &Names, uid: &str) -> Child {

@@ -1,6 +1,7 @@
 use serde_json::Value;
+use tenantry_runtime::child::Child;
 
-use super::*;
+use super::{network, workload};
 use crate::tenant::fixtures::{names, revision, spec};
 
 fn manifests(spec: tenantry_api::tenant::TenantSpec) -> Vec<Value> {

@@ -1,62 +1,97 @@
 //! StatefulSets, volume claims and disruption budgets.
 
-use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
-use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::api::apps::v1::{
+    StatefulSet, StatefulSetPersistentVolumeClaimRetentionPolicy, StatefulSetSpec, StatefulSetUpdateStrategy,
+};
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeResourceRequirements};
+use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kube::api::ObjectMeta;
 use serde_json::{Value, json};
 use tenantry_api::erasure::default_parity;
 use tenantry_api::keys;
 use tenantry_api::tenant::Pool;
+use tenantry_runtime::child::Child;
+use tenantry_runtime::hash::short_digest;
 
-use super::of_tenant;
-use super::pod::{selector, tidy};
-use crate::runtime::children::Child;
-use crate::runtime::hash::short_digest;
-use crate::tenant::names::{Names, volume};
-use crate::tenant::record::{self, Record};
-use crate::tenant::revision::Inputs;
+use super::common::{non_empty, of_tenant};
+use super::pod::{pool_labels, selector};
+use crate::tenant::inputs::Inputs;
+use crate::volumes::record::{self, Record};
+use crate::workload::names::{Names, volume};
 
 /// Annotation: a digest of a StatefulSet's claim templates, which only a new StatefulSet can change.
 pub const CLAIM_TEMPLATES: &str = "tenantry.dev/claim-templates";
 
 pub fn stateful_set(pool: &Pool, template: &Value, replicas: u32, names: &Names, uid: &str) -> Child {
-    let blank = claim("", pool, &Record::blank(&names.tenant, uid), names).labelled(keys::MANAGED_BY, keys::MANAGER);
+    let Child { labels, annotations, .. } =
+        claim("", pool, Some(claim_spec(pool)), &Record::blank(&names.tenant, uid), names)
+            .labelled(keys::MANAGED_BY, keys::MANAGER);
+    let metadata = ObjectMeta { labels: Some(labels), annotations: Some(annotations), ..Default::default() };
+    let claim_template = |drive| PersistentVolumeClaim {
+        metadata: ObjectMeta { name: Some(volume(pool, drive)), ..metadata.clone() },
+        spec: Some(claim_spec(pool)),
+        status: None,
+    };
     let drives = if pool.storage.existing_claim.is_some() { 0 } else { pool.volumes_per_server };
-    let claims: Vec<Value> =
-        (0..drives).map(|drive| Child { name: volume(pool, drive), ..blank.clone() }.manifest()).collect();
-    let digest = short_digest(&json!(claims).to_string(), 16);
-    let mut body = json!({"spec": {
-        "replicas": replicas,
-        "serviceName": names.child("hl"),
-        "selector": {"matchLabels": selector(names, pool)},
+    let (claims, retain): (Vec<_>, _) = ((0..drives).map(claim_template).collect(), Some("Retain".to_owned()));
+    let spec = StatefulSetSpec {
+        replicas: replicas.try_into().ok(),
+        service_name: Some(names.child("hl")),
+        selector: selector(pool_labels(names, pool)),
         // Servers wait for each other, so none is ready before the rest have started.
-        "podManagementPolicy": "Parallel",
+        pod_management_policy: Some("Parallel".into()),
         // The operator decides which pods restart, and when.
-        "updateStrategy": {"type": "OnDelete"},
-        "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain", "whenScaled": "Retain"},
-        "volumeClaimTemplates": claims,
-    }});
-    tidy(&mut body);
-    body["spec"]["template"] = template.clone();
-    of_pool(Child::new::<StatefulSet>(names.child(&pool.name), body), &pool.name, names)
-        .annotated(CLAIM_TEMPLATES, &digest)
+        update_strategy: Some(StatefulSetUpdateStrategy { type_: Some("OnDelete".into()), rolling_update: None }),
+        persistent_volume_claim_retention_policy: Some(StatefulSetPersistentVolumeClaimRetentionPolicy {
+            when_deleted: retain.clone(),
+            when_scaled: retain,
+        }),
+        volume_claim_templates: non_empty(&claims),
+        ..Default::default()
+    };
+    let mut set = Child::new(names.child(&pool.name), StatefulSet { spec: Some(spec), ..Default::default() });
+    // As it was stored, with any field that k8s-openapi lacks.
+    set.body["spec"]["template"] = template.clone();
+    of_pool(set, &pool.name, names).annotated(CLAIM_TEMPLATES, &short_digest(&json!(claims).to_string(), 16))
 }
 
-/// A new claim for one of `pool`'s drives.
-pub fn claim(name: &str, pool: &Pool, record: &Record, names: &Names) -> Child {
-    let storage = &pool.storage;
-    let mut body = json!({"spec": {
-        "accessModes": ["ReadWriteOnce"],
-        "storageClassName": storage.storage_class_name,
-        "resources": {"requests": {"storage": storage.size}},
-    }});
-    tidy(&mut body);
-    Child { body, ..recorded_claim(name, &pool.name, record, names) }.decorated(&storage.labels, &storage.annotations)
+pub fn requests(size: Option<&Quantity>) -> Option<VolumeResourceRequirements> {
+    let requests = size.map(|size| ("storage".into(), size.clone())).into_iter().collect();
+    Some(VolumeResourceRequirements { requests: Some(requests), limits: None })
 }
 
-/// Only the marks that make a claim ours.
-pub fn recorded_claim(name: &str, pool: &str, record: &Record, names: &Names) -> Child {
-    let child = of_pool(Child::new::<PersistentVolumeClaim>(name, json!({})), pool, names);
+/// That of a new claim for one of `pool`'s drives.
+pub fn claim_spec(pool: &Pool) -> PersistentVolumeClaimSpec {
+    PersistentVolumeClaimSpec {
+        access_modes: Some(vec!["ReadWriteOnce".into()]),
+        storage_class_name: pool.storage.storage_class_name.clone(),
+        resources: requests(pool.storage.size.as_ref()),
+        ..Default::default()
+    }
+}
+
+/// A claim that the operator made, with the pool's labels and annotations.
+pub fn claim(
+    name: &str,
+    pool: &Pool,
+    spec: Option<PersistentVolumeClaimSpec>,
+    record: &Record,
+    names: &Names,
+) -> Child {
+    recorded_claim(name, &pool.name, spec, record, names).decorated(&pool.storage.labels, &pool.storage.annotations)
+}
+
+/// A claim with only the labels and the record that make it ours.
+pub fn recorded_claim(
+    name: &str,
+    pool: &str,
+    spec: Option<PersistentVolumeClaimSpec>,
+    record: &Record,
+    names: &Names,
+) -> Child {
+    let child = of_pool(Child::new(name, PersistentVolumeClaim { spec, ..Default::default() }), pool, names);
     Child { outlives_owner: true, ..child.annotated(record::ANNOTATION, &record.encode()) }
 }
 
@@ -67,15 +102,17 @@ pub fn budget(inputs: &Inputs, pool: &Pool, names: &Names) -> Option<Child> {
     let parity =
         number("MINIO_STORAGE_CLASS_STANDARD", "EC:").unwrap_or(default_parity(set_size(inputs.spec.pools.first()?)?));
     let spare = pool.shape().spare_servers(set_size(pool)?, parity.min(8));
-    let mut serving = selector(names, pool);
-    // A server that has yet to settle counts as missing, so that a drain waits for it.
-    serving[keys::SERVING] = json!("true");
-    let body = json!({"spec": {
-        "maxUnavailable": spare,
-        "selector": {"matchLabels": serving},
-        "unhealthyPodEvictionPolicy": "AlwaysAllow",
-    }});
-    (spare > 0).then(|| of_pool(Child::new::<PodDisruptionBudget>(names.child(&pool.name), body), &pool.name, names))
+    let mut serving = pool_labels(names, pool);
+    // A server that has yet to settle counts as missing, so that a node drain waits for it.
+    serving.insert(keys::SERVING.into(), "true".into());
+    let spec = PodDisruptionBudgetSpec {
+        max_unavailable: Some(IntOrString::Int(spare.try_into().ok()?)),
+        selector: Some(selector(serving)),
+        unhealthy_pod_eviction_policy: Some("AlwaysAllow".into()),
+        min_available: None,
+    };
+    let budget = PodDisruptionBudget { spec: Some(spec), ..Default::default() };
+    (spare > 0).then(|| of_pool(Child::new(names.child(&pool.name), budget), &pool.name, names))
 }
 
 fn of_pool(child: Child, pool: &str, names: &Names) -> Child {

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use tenantry_api::tenant::GeneratedTls;
 use tenantry_api::{Outcome, Reason};
 
-use super::{Pair, verify};
+use super::pair::Pair;
+use super::verify;
 
 const CA_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
 /// Certificates start this much early, for clocks that lag.

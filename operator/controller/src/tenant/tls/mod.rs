@@ -1,29 +1,22 @@
 //! Turns `spec.tls` into checked certificates and trust.
 
 pub mod authority;
+mod pair;
 mod verify;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use tenantry_api::tenant::{TenantSpec, Tls, TrustedCa};
 use tenantry_api::{Outcome, Reason};
 
 use self::authority::Authority;
-use super::names::Names;
-use crate::runtime::sources::{Source, Sources};
+pub use self::pair::Pair;
+use crate::sources::{Source, Sources};
+use crate::workload::names::Names;
 
 /// Room for a system's whole bundle of roots.
 const MAX_TRUST_BYTES: usize = 256 * 1024;
 
-/// A certificate chain and its key, in PEM.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pair {
-    pub certificate: String,
-    pub key: String,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Material {
     /// What clients must trust. Empty without HTTPS.
     pub ca: String,

@@ -13,7 +13,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::CertifiedKey;
 
-use super::Pair;
+use super::pair::Pair;
 
 const MAX_PAIR_BYTES: usize = 24 * 1024;
 

@@ -1,0 +1,132 @@
+//! `tenantry check`: what the API server and the operator would say, with no cluster.
+
+mod references;
+mod structure;
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use tenantry_api::kinds::Visitor;
+use tenantry_api::validate::Finding;
+use tenantry_api::{API_VERSION, Declared, GROUP, Kind};
+
+use crate::cli::input::{self, Document};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// YAML or JSON files, folders of them, or - for standard input
+    #[arg(required = true, value_name = "FILE|DIR|-")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A finding as one line, in the form that editors and CI logs link to.
+pub fn describe(document: &Document, level: Level, Finding { path, message }: &Finding) -> String {
+    let line = document.line(path).map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{}{line}: {level}: {} {}: {path}: {message}", document.file, document.kind(), document.name())
+}
+
+pub fn finding(path: impl Into<String>, message: impl Into<String>) -> Finding {
+    Finding { path: path.into(), message: message.into() }
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (documents, unreadable) = input::read(&arguments.paths);
+    // As when the command before the pipe has failed.
+    anyhow::ensure!(
+        !documents.is_empty() || !unreadable.is_empty(),
+        "the input holds no manifests; check the paths, or the command that feeds it"
+    );
+    let (resources, mut lines) = check(&documents);
+    lines.splice(0..0, unreadable.iter().map(|fault| (Level::Error, fault.to_string())));
+    lines.iter().try_for_each(|(_, line)| writeln!(std::io::stdout(), "{line}"))?;
+    let errors = lines.iter().filter(|(level, _)| *level == Level::Error).count();
+    eprintln!("resources: {resources}, errors: {errors}, warnings: {}", lines.len() - errors);
+    Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// How many of the documents are ours, and what there is to say about them.
+fn check(documents: &[Document]) -> (usize, Vec<(Level, String)>) {
+    let (checker, index) = (Checker::new(), references::Index::new(documents));
+    let ours: Vec<&Document> = documents.iter().filter(|document| checker.concerns(document)).collect();
+    let mut lines = Vec::new();
+    for document in &ours {
+        let errors = checker.errors(&document.value).into_iter().map(|found| (Level::Error, found));
+        let warnings = index.warnings(document).into_iter().map(|found| (Level::Warning, found));
+        let mut all: Vec<_> = errors.chain(warnings).collect();
+        all.sort_by_key(|(_, found)| document.line(&found.path));
+        lines.extend(all.iter().map(|(level, found)| (*level, describe(document, *level, found))));
+    }
+    (ours.len(), lines)
+}
+
+pub(super) struct Checker {
+    /// Each kind with its schema.
+    schemas: Vec<(String, Value)>,
+    rules: kube_cel::Validator,
+}
+
+impl Checker {
+    pub fn new() -> Self {
+        let schemas = tenantry_api::crds().into_iter().map(|crd| {
+            let schema = json!(crd.spec.versions)[0]["schema"]["openAPIV3Schema"].take();
+            (crd.spec.names.kind, schema)
+        });
+        Self { schemas: schemas.collect(), rules: kube_cel::Validator::new() }
+    }
+
+    /// Other projects have a `Tenant` too, but a near miss of our group is a misspelling.
+    fn concerns(&self, document: &Document) -> bool {
+        let only_ours = document.kind() != "Tenant" && self.schemas.iter().any(|(kind, _)| kind == document.kind());
+        let group = document.text("/apiVersion").split('/').next().unwrap_or_default();
+        let unversioned = document.kind() == "Tenant" && document.group().is_empty();
+        only_ours || unversioned || group.contains("tenantry") || strsim::levenshtein(group, GROUP) <= 2
+    }
+
+    /// In the order of a real apply: the schema, its rules, and then the operator.
+    pub fn errors(&self, object: &Value) -> Vec<Finding> {
+        if object["apiVersion"] != API_VERSION {
+            return vec![finding("apiVersion", format!("this version is unknown; write {API_VERSION}"))];
+        }
+        let Some((kind, schema)) = self.schemas.iter().find(|(kind, _)| object["kind"] == **kind) else {
+            let kinds: Vec<_> = self.schemas.iter().map(|(kind, _)| kind.as_str()).collect();
+            return vec![finding("kind", format!("this kind is unknown; use one of {}", kinds.join(", ")))];
+        };
+        let mut object = object.clone();
+        let (mut found, well_formed) = structure::check(&mut object, schema);
+        if !well_formed {
+            return found;
+        }
+        let broken = self.rules.validate(schema, &object, None).err().into_iter().flat_map(|all| all.into_vec());
+        let placed = |path: String| if path.is_empty() { "metadata.name".into() } else { path };
+        found.extend(broken.map(|rule| finding(placed(rule.field_path), rule.message)));
+        found.extend(kind.parse::<Kind>().map(|kind| kind.visit(Validation(object))).unwrap_or_default());
+        found
+    }
+}
+
+/// What the operator itself would refuse.
+struct Validation(Value);
+
+impl Visitor for Validation {
+    type Output = Vec<Finding>;
+
+    fn visit<K: Declared>(self) -> Vec<Finding> {
+        match serde_path_to_error::deserialize::<_, K>(self.0) {
+            Ok(resource) => resource.validate().0,
+            Err(error) => vec![finding(error.path().to_string(), format!("{}; correct the value", error.inner()))],
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! `tenantry crds`.
+
+use std::io::Write;
+
+pub fn run() -> anyhow::Result<()> {
+    for crd in tenantry_api::crds() {
+        write!(std::io::stdout(), "---\n{}", serde_saphyr::to_string(&crd)?)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! One old Tenant under conversion. Each field is taken out as it is converted, so what is left can be named.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+use tenantry_api::validate::Finding;
+
+use crate::cli::check::{Level, finding};
+use crate::cli::input::Document;
+
+/// Fields that have no counterpart, each with what to do.
+const ADVICE: [(&str, &str); 11] = [
+    ("spec.readiness", "Tenantry's own probe checks for read quorum; to replace it, use podOverrides"),
+    (
+        "spec.logging",
+        "these flags have no counterpart; send logs on with MINIO_LOGGER_WEBHOOK_ variables, or do without",
+    ),
+    ("spec.mountPath", "drives are always mounted under /export, which the data does not notice; nothing to do"),
+    ("spec.podManagementPolicy", "pods always start in parallel; nothing to do"),
+    ("spec.certConfig", "the generated certificate has its own subject; nothing to do"),
+    ("spec.certExpiryAlertThreshold", "alert on tenantry_certificate_expiry_timestamp_seconds instead"),
+    ("spec.externalClientCertSecret", "mount the client certificate with podOverrides"),
+    ("spec.sideCars.resources", "these sized the old operator's own sidecar, which is gone; nothing to do"),
+    (
+        "spec.sideCars.volumeClaimTemplates",
+        "pods get no claims but their drives; mount a claim of yours with podOverrides",
+    ),
+    (
+        "spec.prometheusOperatorScrapeMetricsPaths",
+        "cluster and node metrics are scraped; add a ServiceMonitor for more",
+    ),
+    ("spec.serviceMetadata.kes", "Tenantry runs no KES; put these on your own Service"),
+];
+
+pub struct Draft<'a> {
+    pub source: &'a Document,
+    all: &'a [Document],
+    rest: Value,
+    said: Vec<(Level, Finding)>,
+}
+
+/// Helm writes many fields with nothing in them.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.values().all(is_blank),
+        Value::Bool(true) | Value::Number(_) => false,
+    }
+}
+
+/// Sets a field such as `a.b`, unless the value is absent or empty.
+pub fn set(object: &mut Value, path: &str, value: Value) {
+    if ![Value::Null, json!(""), json!([]), json!({})].contains(&value) {
+        *path.split('.').fold(object, field) = value;
+    }
+}
+
+fn field<'v>(object: &'v mut Value, key: &str) -> &'v mut Value {
+    if !object.is_object() {
+        *object = json!({});
+    }
+    &mut object[key]
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(source: &'a Document, all: &'a [Document]) -> Self {
+        let mut rest = source.value.clone();
+        ["apiVersion", "kind", "metadata", "status"].iter().for_each(|key| rest[key] = Value::Null);
+        Self { source, all, rest, said: Vec::new() }
+    }
+
+    fn slot(&mut self, path: &str) -> Option<&mut Value> {
+        self.rest.pointer_mut(&format!("/{}", path.replace(['.', '['], "/").replace(']', "")))
+    }
+
+    /// Takes a field such as `spec.pools[0].name`; null if it is absent.
+    pub fn take(&mut self, path: &str) -> Value {
+        self.slot(path).map(Value::take).unwrap_or_default()
+    }
+
+    /// Takes a field that needs no word while it has this value.
+    pub fn take_if(&mut self, path: &str, harmless: &Value) {
+        self.slot(path).filter(|value| *value == harmless).map(Value::take);
+    }
+
+    pub fn take_list(&mut self, path: &str) -> Vec<Value> {
+        self.slot(path).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The path of each item of a list.
+    pub fn items(&mut self, path: &str) -> Vec<String> {
+        let count = self.slot(path).and_then(|list| list.as_array()).map_or(0, Vec::len);
+        (0..count).map(|index| format!("{path}[{index}]")).collect()
+    }
+
+    pub fn say(&mut self, level: Level, path: &str, message: impl Into<String>) {
+        self.said.push((level, finding(path, message)));
+    }
+
+    /// The other objects of a kind in the Tenant's namespace.
+    pub fn related(&self, kind: &'a str) -> impl Iterator<Item = &'a Document> + use<'a> {
+        let namespace = self.source.namespace();
+        self.all.iter().filter(move |it| it.kind() == kind && it.may_be_in(namespace))
+    }
+
+    pub fn secret(&self, name: &str, key: &str) -> Option<Vec<u8>> {
+        let secret = &self.related("Secret").find(|secret| secret.name() == name)?.value;
+        let plain = secret["stringData"][key].as_str().map(Vec::from);
+        plain.or_else(|| STANDARD.decode(secret["data"][key].as_str()?.replace(['\r', '\n'], "")).ok())
+    }
+
+    pub fn manifest(&self, kind: &str, name: &str, spec: Value) -> Value {
+        let mut manifest =
+            json!({"apiVersion": tenantry_api::API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
+        set(&mut manifest, "metadata.namespace", json!(self.source.namespace()));
+        manifest
+    }
+
+    /// All that was said, and a word on each field that nothing took.
+    pub fn finish(mut self) -> Vec<(Level, Finding)> {
+        name_leftovers(&self.rest, "", &mut self.said);
+        self.said.sort_by_key(|(_, found)| self.source.line(&found.path));
+        self.said
+    }
+}
+
+fn name_leftovers(value: &Value, path: &str, said: &mut Vec<(Level, Finding)>) {
+    let advice = ADVICE.iter().find(|(field, _)| path.starts_with(field)).map(|(_, advice)| *advice);
+    match value {
+        _ if is_blank(value) => {}
+        Value::Object(fields) if advice.is_none() => {
+            for (key, inner) in fields {
+                name_leftovers(inner, format!("{path}.{key}").trim_start_matches('.'), said);
+            }
+        }
+        Value::Array(items) if advice.is_none() => {
+            items.iter().enumerate().for_each(|(index, item)| name_leftovers(item, &format!("{path}[{index}]"), said));
+        }
+        _ => {
+            let advice =
+                advice.unwrap_or("it has no counterpart; if you rely on it, add its effect to the result by hand");
+            said.push((Level::Warning, finding(path, format!("not carried over: {advice}"))));
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The commands, and their reader of manifests.
+
+pub mod check;
+pub mod crds;
+pub mod input;
+pub mod inspect_drives;
+pub mod migrate;
+pub mod run;

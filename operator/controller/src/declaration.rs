@@ -1,0 +1,122 @@
+//! What the kinds that live inside a Tenant have in common.
+
+use tenantry_api::common::{Ownership, TenantRef};
+use tenantry_api::validate::Placement;
+use tenantry_api::{Declared, TenantBucket, TenantGroup, TenantPolicy, TenantUser};
+use tenantry_runtime::{NamespacedName, Stored};
+
+/// The fields that are relied on even in a resource that cannot be read whole.
+#[derive(Clone, Copy, strum::AsRefStr, strum::EnumIter)]
+pub enum Field {
+    #[strum(serialize = "spec.selfService")]
+    SelfService,
+    #[strum(serialize = "spec.sharedWith")]
+    SharedWith,
+    #[strum(serialize = "spec.versioning")]
+    Versioning,
+    #[strum(serialize = "spec.objectLock")]
+    ObjectLock,
+    #[strum(serialize = "status.managed")]
+    Managed,
+    #[strum(serialize = "status.ownership")]
+    Ownership,
+}
+
+pub trait InTenant: Declared {
+    fn tenant_ref(&self) -> &TenantRef;
+    /// The field that gives another name in MinIO than the resource's.
+    fn explicit_name(&self) -> Option<&str>;
+    fn is_suspended(&self) -> bool;
+    fn ownership_in(status: &Self::Status) -> Option<Ownership>;
+    fn set_ownership(status: &mut Self::Status, ownership: Option<Ownership>);
+    fn set_name(status: &mut Self::Status, name: String);
+
+    /// The name in MinIO, if it is known yet.
+    fn minio_name(&self) -> Option<String> {
+        Some(self.placement().name(self.explicit_name()))
+    }
+
+    fn placement(&self) -> Placement<'_> {
+        Placement { meta: self.meta(), tenant: self.tenant_ref() }
+    }
+
+    fn is_self_service(&self) -> bool {
+        self.placement().self_service_namespace().is_some()
+    }
+
+    fn tenant_name(&self) -> NamespacedName {
+        let (tenant, own) = (self.tenant_ref(), self.meta().namespace.as_ref());
+        NamespacedName::new(tenant.namespace.as_ref().or(own).map_or("", String::as_str), &tenant.name)
+    }
+
+    /// No reconcile has reported on it yet.
+    fn is_new(&self) -> bool {
+        self.status().is_none_or(|status| status.as_ref().conditions.is_empty())
+    }
+}
+
+/// How the resource holds its name. An unknown value still means that it does, and nothing is deleted meanwhile.
+pub fn ownership<K: InTenant>(stored: &Stored<K>) -> Option<Ownership> {
+    K::ownership_in(stored.partial().status()?).or(stored.lacks(Field::Ownership).then_some(Ownership::Created))
+}
+
+/// Whether other resources can refer to this one.
+pub fn is_usable<K: InTenant>(stored: &Stored<K>) -> bool {
+    matches!(ownership(stored), Some(Ownership::Created | Ownership::Adopted))
+        && stored.meta().deletion_timestamp.is_none()
+}
+
+/// The accessors of [`InTenant`], for a kind whose spec and status both have the name in MinIO in `$name`.
+macro_rules! accessors {
+    ($name:ident) => {
+        fn tenant_ref(&self) -> &TenantRef {
+            &self.spec.tenant_ref
+        }
+
+        fn explicit_name(&self) -> Option<&str> {
+            self.spec.$name.as_deref()
+        }
+
+        fn is_suspended(&self) -> bool {
+            self.spec.suspend
+        }
+
+        fn ownership_in(status: &Self::Status) -> Option<Ownership> {
+            status.ownership
+        }
+
+        fn set_ownership(status: &mut Self::Status, ownership: Option<Ownership>) {
+            status.ownership = ownership;
+        }
+
+        fn set_name(status: &mut Self::Status, name: String) {
+            status.$name = Some(name);
+        }
+    };
+}
+
+impl InTenant for TenantBucket {
+    accessors!(bucket_name);
+}
+
+impl InTenant for TenantGroup {
+    accessors!(group_name);
+}
+
+impl InTenant for TenantPolicy {
+    accessors!(policy_name);
+}
+
+impl InTenant for TenantUser {
+    accessors!(user_name);
+
+    /// Status leads, since a name that comes from a Secret is known only there.
+    fn minio_name(&self) -> Option<String> {
+        let from_secret = self.spec.credentials.as_ref().is_some_and(|given| given.access_key_key.is_some());
+        let declared = || (!from_secret).then(|| self.placement().name(self.spec.user_name.as_deref()));
+        self.status.as_ref().and_then(|status| status.user_name.clone()).or_else(declared)
+    }
+}
+
+#[cfg(test)]
+mod tests;

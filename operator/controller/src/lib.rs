@@ -1,0 +1,29 @@
+//! Tenantry's reconcilers and commands. Imports go one way, from top to bottom:
+//!
+//! ```text
+//! cli
+//! tenant    resources    serving
+//! operator  access  cleanup  volumes  workload  connection  name_ownership
+//! calls  declaration  error  metrics  sources
+//! ```
+
+mod access;
+mod calls;
+mod cleanup;
+pub mod cli;
+mod connection;
+mod declaration;
+mod error;
+#[cfg(test)]
+mod formats;
+mod metrics;
+mod name_ownership;
+mod operator;
+pub mod resources;
+mod serving;
+mod sources;
+pub mod tenant;
+mod volumes;
+mod workload;
+
+pub use operator::Operator;

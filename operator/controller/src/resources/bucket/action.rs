@@ -1,0 +1,52 @@
+//! What only a bucket's plan asks for.
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use tenantry_api::bucket::Setting;
+use tenantry_minio::{Credentials, RemoteTarget, ReplicationRule};
+use tenantry_runtime::NamespacedName;
+
+use crate::calls::Call;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum BucketAction {
+    /// A call in the Tenant of a replication's destination.
+    CallIn(NamespacedName, Call),
+    PutRemoteTarget {
+        bucket: String,
+        target: RemoteTarget,
+        key: Credentials,
+        rule: String,
+    },
+    /// A rule without an ARN gets that of its target, which an earlier action has made.
+    SetReplication {
+        bucket: String,
+        rules: Vec<(RemoteTarget, ReplicationRule)>,
+    },
+    /// Deletes a bucket that is empty, or with `versions` one that is once its unlocked versions are removed.
+    DeleteEmpty {
+        bucket: String,
+        versions: bool,
+        if_blocked: IfBlocked,
+    },
+    /// MinIO never tells a returning drive of a deletion, so it is repeated if one was or now is offline.
+    DeferRemnant {
+        tenant: NamespacedName,
+        bucket: String,
+        lacked_drive: bool,
+    },
+    Retained(Box<ObjectReference>, String),
+    Vanished(String),
+
+    // The rest only keep track.
+    Manage(Setting, bool),
+    ReplicatesTo(String, bool),
+    /// The hash of the replication keys that MinIO was given, which it never shows.
+    Sent(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum IfBlocked {
+    Wait,
+    /// Keep the bucket, and say so on this Tenant, because a terminating namespace takes no Events.
+    Retain(Box<ObjectReference>),
+}

@@ -1,0 +1,112 @@
+//! Carries out a bucket's own actions.
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use tenantry_api::{Reason, TenantBucket};
+use tenantry_minio::{Client, Emptying, RemoteTarget};
+use tenantry_runtime::{ReconcileContext, Severity};
+
+use super::action::{BucketAction, IfBlocked};
+use super::removal::{NOT_EMPTY, blocked};
+use super::replication::same_place;
+use crate::cleanup::Task;
+use crate::connection::ConnectionState;
+use crate::error::{Error, Result};
+use crate::resources::apply::connected;
+use crate::resources::kind::Effects;
+
+pub async fn perform(action: BucketAction, effects: Effects<'_, TenantBucket>) -> Result<()> {
+    let Effects { operator, context, status, memory, changes, client } = effects;
+    let connection = |tenant| match operator.connections.get(tenant) {
+        ConnectionState::Up(connection) => Some(connection),
+        _ => None,
+    };
+    match &action {
+        BucketAction::CallIn(tenant, call) => {
+            call.send(connected(connection(tenant).as_ref().map(|it| &it.client))?).await?
+        }
+        BucketAction::PutRemoteTarget { bucket, target, key, rule } => {
+            let put = connected(client)?.put_remote_target(bucket, target, key).await;
+            put.map_err(|error| explain_target(error, target, rule))?;
+        }
+        BucketAction::SetReplication { bucket, rules } => {
+            let (targets, mut resolved) = (connected(client)?.remote_targets(bucket).await?, Vec::new());
+            for (target, mut rule) in rules.iter().cloned() {
+                targets.iter().find(|live| same_place(live, &target)).inspect(|live| rule.arn.clone_from(&live.arn));
+                resolved.push(rule);
+            }
+            connected(client)?.set_replication(bucket, &resolved).await?;
+        }
+        BucketAction::DeleteEmpty { bucket, versions, if_blocked } => {
+            delete_empty(connected(client)?, context, bucket, *versions, if_blocked).await?;
+        }
+        BucketAction::DeferRemnant { tenant, bucket, lacked_drive } => {
+            if *lacked_drive || connection(tenant).is_none_or(|now| now.deployment.lacks_drive) {
+                Task::RemoveRemnant(bucket.clone()).defer(context, tenant).await?;
+            }
+        }
+        BucketAction::Retained(tenant, what) => report_retained(context, tenant, what).await,
+        BucketAction::Vanished(bucket) => {
+            operator.metrics.bucket_vanished();
+            changes.vanished = true;
+            let note = format!(
+                "bucket {bucket} was gone from MinIO with all its objects, and has been made again, empty; restore them from a backup"
+            );
+            context.event(Severity::Warning, "BucketVanished", note).await;
+        }
+        BucketAction::Manage(setting, managed) => set_member(&mut status.managed, setting, *managed),
+        BucketAction::ReplicatesTo(tenant, replicates) => set_member(&mut status.replicates_to, tenant, *replicates),
+        BucketAction::Sent(keys) => *memory = Some(*keys),
+    }
+    Ok(())
+}
+
+fn set_member<T: Clone + Ord>(list: &mut Vec<T>, item: &T, member: bool) {
+    list.retain(|each| each != item);
+    list.extend(member.then(|| item.clone()));
+    list.sort();
+}
+
+async fn delete_empty(
+    client: &Client,
+    context: &ReconcileContext,
+    bucket: &str,
+    versions: bool,
+    if_blocked: &IfBlocked,
+) -> Result<()> {
+    let obstacle = match if versions { client.empty_bucket(bucket).await? } else { Emptying::Empty } {
+        Emptying::Locked(versions) => format!("has {versions} object versions under retention or a legal hold"),
+        Emptying::Empty => NOT_EMPTY.into(),
+    };
+    match (client.delete_empty_bucket(bucket).await, if_blocked) {
+        (Err(error), IfBlocked::Wait) if error.code() == "BucketNotEmpty" => {
+            let outcome = blocked(bucket, &obstacle);
+            return Err(Error::from(error).explained(outcome.reason, outcome.message));
+        }
+        (Err(error), IfBlocked::Retain(tenant)) if error.code() == "BucketNotEmpty" => {
+            report_retained(context, tenant, &format!("bucket {bucket} {obstacle}")).await;
+        }
+        (other, _) => other?,
+    }
+    Ok(())
+}
+
+async fn report_retained(context: &ReconcileContext, tenant: &ObjectReference, what: &str) {
+    let note = format!("{what}, so it outlives its namespace {}", context.name().namespace);
+    context.event_on(tenant.clone(), Severity::Warning, "BucketRetained", note).await;
+}
+
+fn explain_target(error: tenantry_minio::Error, target: &RemoteTarget, rule: &str) -> Error {
+    let (reason, fault) = match error.code() {
+        "RemoteTargetNotVersionedError" => (Reason::MinioError, "keeps no versions; turn on its versioning"),
+        "XMinioAdminReplicationRemoteConnectionError" => (
+            Reason::MinioError,
+            "cannot be reached from the servers; check its address and key, and with TLS that tls.trustedCAs has its CA",
+        ),
+        "XMinioAdminBucketRemoteAlreadyExists" => {
+            (Reason::Rejected, "is a second destination at that address, and MinIO takes one; remove a rule")
+        }
+        _ => return error.into(),
+    };
+    let message = format!("replication rule {rule}: bucket {} at {} {fault}", target.bucket, target.endpoint);
+    Error::from(error).explained(reason, message)
+}

@@ -1,0 +1,106 @@
+//! The TenantBucket.
+
+mod action;
+mod apply;
+mod limits;
+mod observe;
+mod plan;
+mod removal;
+mod replication;
+mod settings;
+
+use kube::Resource;
+use tenantry_api::bucket::{BucketDeletionPolicy, Setting};
+use tenantry_api::common::Ownership;
+use tenantry_api::tenant::{Grant, Limits};
+use tenantry_api::{Declared, Outcome, Tenant, TenantBucket};
+use tenantry_runtime::{NamespacedName, Stored};
+
+use self::action::{BucketAction, IfBlocked};
+use self::removal::deletion_policy;
+use super::action::Plan;
+use super::kind::{Effects, TenantResource};
+use super::mark::{self, Mark};
+use super::session::Session;
+use crate::access::grant::Restriction;
+use crate::cleanup::Task;
+use crate::declaration::{Field, InTenant};
+use crate::error::Result;
+use crate::operator::Operator;
+
+/// What the operator has set. Without status, as after a restore, the spec is the best guess.
+fn managed(bucket: &TenantBucket) -> Vec<Setting> {
+    let status = bucket.status.as_ref().filter(|status| status.bucket_name.is_some());
+    status.map_or_else(|| settings::declared(&bucket.spec), |status| status.managed.clone())
+}
+
+impl TenantResource for TenantBucket {
+    const HOLDS_DATA: bool = true;
+    type Action = BucketAction;
+    type Memory = Option<u64>;
+
+    async fn plan(&self, session: &mut Session<'_>, sent: &Option<u64>) -> Result<Plan<BucketAction>> {
+        let live = observe::observe(self, session, *sent).await?;
+        Ok(plan::plan(self, &session.target, live))
+    }
+
+    fn deletes(&self, _: Option<Ownership>, grant: Option<&Grant>) -> bool {
+        deletion_policy(self, grant) != BucketDeletionPolicy::Retain
+    }
+
+    async fn plan_removal(&self, session: &mut Session<'_>, _: Ownership) -> Result<Plan<BucketAction>> {
+        let (remains, target) = (observe::remains(session).await?, &session.target);
+        let terminating = session.context.namespace(target.namespace()).await?.deletion_timestamp.is_some();
+        let tenant = session.operator.runtime.store::<Tenant>().get(&target.tenant).filter(|_| terminating);
+        let if_blocked = tenant.map_or(IfBlocked::Wait, |it| IfBlocked::Retain(it.partial().object_ref(&()).into()));
+        Ok(removal::plan(target, deletion_policy(self, target.grant.as_ref()), remains, if_blocked))
+    }
+
+    async fn plan_restriction(
+        stored: &Stored<Self>,
+        session: &mut Session<'_>,
+        restriction: Restriction,
+    ) -> Result<Plan<BucketAction>> {
+        let (client, target, name) = (&session.client, &session.target, &session.target.name);
+        if restriction == Restriction::RemoveHarmful {
+            if !managed(stored.partial()).contains(&Setting::Lifecycle) {
+                return Ok(Plan::default());
+            }
+            let mark = Mark::read(client, Self::KIND, name).await?;
+            let held = mark::ownership_at_deletion(target.ownership, mark.as_ref(), &target.resource.name).is_some();
+            let rules =
+                if held && client.bucket_exists(name).await? { client.lifecycle(name).await? } else { Vec::new() };
+            return Ok(limits::remove_harmful(name, rules));
+        }
+        let (status, exists) = (stored.partial().status.as_ref(), client.bucket_exists(name).await?);
+        let is_ours = |setting| {
+            exists && (stored.lacks(Field::Managed) || status.is_some_and(|it| it.managed.contains(&setting)))
+        };
+        let is_public = is_ours(Setting::Policy) && client.bucket_policy(name).await?.is_some();
+        let rules =
+            if is_ours(Setting::Notifications) { client.notifications(name).await? } else { Default::default() };
+        Ok(limits::revoke(target, is_public, rules))
+    }
+
+    async fn perform(action: BucketAction, effects: Effects<'_, Self>) -> Result<()> {
+        apply::perform(action, effects).await
+    }
+
+    fn check_limits(&self, limits: &Limits) -> std::result::Result<(), Outcome> {
+        limits::check_spec(&self.spec, limits, &self.tenant_name())
+    }
+
+    fn leftovers(&self, operator: &Operator) -> Vec<(NamespacedName, Task)> {
+        let name = self.minio_name().unwrap_or_default();
+        let granted =
+            managed(self).into_iter().filter(|_| self.is_self_service()).filter_map(|setting| match setting {
+                Setting::Policy => Some(Task::EndAnonymousAccess(name.clone())),
+                Setting::Notifications => Some(Task::StopNotifications(name.clone())),
+                _ => None,
+            });
+        granted
+            .map(|task| (self.tenant_name(), task))
+            .chain(replication::leftovers(self, &operator.runtime.store()))
+            .collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! The reconcile of a resource that is not being deleted.
+
+use std::time::Duration;
+
+use tenantry_api::condition::{self, READY};
+use tenantry_api::tenant::Limits;
+use tenantry_api::{Reason, Tenant};
+use tenantry_runtime::{Reconciled, Severity, Stored};
+
+use super::action::{Action, Plan};
+use super::apply::Applier;
+use super::kind::TenantResource;
+use super::mark::Mark;
+use super::session::{self, Session, Unreachable};
+use super::target::is_final;
+use crate::access::grant::{self, Permission, Restriction};
+use crate::error::Result;
+use crate::name_ownership::MinioName;
+use crate::{connection, declaration};
+
+const AS_DECLARED: &str = "MinIO matches the spec";
+/// With the backoff between them, these last about a minute.
+const SILENT_RECONCILES: u32 = 12;
+
+pub async fn reconcile<K: TenantResource>(stored: &Stored<K>, applier: &mut Applier<'_, K>) -> Result<Reconciled> {
+    let (object, ownership) = (stored.partial(), declaration::ownership(stored));
+    let (tenant, valid) =
+        (session::find_tenant(applier.operator, applier.context, &object.tenant_name()), object.validate());
+    let mut permission = Permission::Unlimited;
+    // Before anything that the resource controls, so that neither suspend nor a broken spec keeps a right alive.
+    if let Ok(tenant) = &tenant {
+        permission = session::permission(applier.context, object, tenant, |limits| object.check_limits(limits)).await?;
+        let halted = stored.whole().is_err() || object.is_suspended() || !valid.0.is_empty();
+        let restrictions = permission.restrictions(ownership.is_some(), halted);
+        let unfinished = restrict(stored, tenant, &permission, restrictions, applier).await?;
+        if let Some(ended) = unfinished.or(permission.refusal().cloned().map(Reconciled::from)) {
+            return Ok(ended);
+        }
+    }
+    if let Err(unreadable) = stored.whole() {
+        return Ok(Reason::InvalidSpec.because(&unreadable.cause).into());
+    }
+    // A change of deletionPolicy must count while the Tenant is down too. Format 1 has finalizers without a dependent.
+    let acts = !object.is_suspended() && valid.0.is_empty();
+    let finalizes = acts && ownership.is_some() && object.deletes(ownership, permission.grant());
+    let mut plan = Plan::default();
+    plan.require(
+        "there is a cleanup",
+        (finalizes || applier.context.has_finalizer()).then_some(Action::SetFinalizer(true)),
+    );
+    let suspended = object.is_suspended().then(|| Reason::Suspended.because(""));
+    match (applier.apply(plan).await?.or(suspended).or(valid.into_result().err()), tenant) {
+        (Some(outcome), _) | (None, Err(outcome)) => Ok(outcome.into()),
+        (None, Ok(tenant)) => converge(stored, &tenant, &permission, applier).await,
+    }
+}
+
+/// Says how the reconcile ends if a restriction is still due.
+async fn restrict<K: TenantResource>(
+    stored: &Stored<K>,
+    tenant: &Stored<Tenant>,
+    permission: &Permission,
+    restrictions: Vec<Restriction>,
+    applier: &mut Applier<'_, K>,
+) -> Result<Option<Reconciled>> {
+    for restriction in restrictions {
+        let plan = match applier.connect(stored, tenant, permission) {
+            Ok((mut session, _)) => Box::pin(K::plan_restriction(stored, &mut session, restriction)).await?,
+            Err(Unreachable::Unknown) => return Ok(Some(Reconciled::Requeue)),
+            Err(Unreachable::Down(outage)) if restriction == Restriction::RevokeGrant => {
+                return Ok(Some(outage.into()));
+            }
+            Err(Unreachable::Down(_)) => continue,
+        };
+        if let Some(failure) = applier.apply(plan).await? {
+            return Ok(Some(failure.into()));
+        }
+    }
+    Ok(None)
+}
+
+async fn converge<K: TenantResource>(
+    stored: &Stored<K>,
+    tenant: &Stored<Tenant>,
+    permission: &Permission,
+    applier: &mut Applier<'_, K>,
+) -> Result<Reconciled> {
+    let (object, common, operator) = (stored.partial(), applier.status.as_ref(), applier.operator);
+    let was_ready =
+        Some(common.observed_generation) == stored.meta().generation && condition::is_true(&common.conditions, READY);
+    if tenant.partial().spec.hibernate && was_ready {
+        applier.context.depend_on(connection::dependency(&object.tenant_name()));
+        return Ok(Reason::Reconciled.because(AS_DECLARED).into());
+    }
+    let _counting = match permission.grant().map(|grant| &grant.limits) {
+        None | Some(Limits { buckets: None, users: None, quota: None, .. }) => None,
+        Some(_) => operator.limit_slots.take(applier.context.name().with_name(&object.tenant_name().to_string())).await,
+    };
+    let (mut session, memory) = match applier.connect(stored, tenant, permission) {
+        Ok(connected) => connected,
+        Err(Unreachable::Unknown) => return Ok(Reconciled::Requeue),
+        Err(Unreachable::Down(outage)) => return Ok(outage.into()),
+    };
+    let (name, held_before) = (session.target.name.clone(), session.target.ownership.is_some());
+    match object.wanted_name(&mut session).await {
+        Err(refusal) => return Ok(refusal.into()),
+        Ok(wanted) if wanted != name => {
+            let plan = Box::pin(plan_rename(stored, &mut session, wanted)).await?;
+            // The new name is acquired from the stored status.
+            return Ok(applier.apply(plan).await?.map_or(Reconciled::Requeue, Reconciled::from));
+        }
+        Ok(_) => {}
+    }
+    let plan = match acquire_name::<K>(&mut session).await? {
+        Acquired::Yes => Box::pin(object.plan(&mut session, memory)).await?,
+        Acquired::No(plan) => plan,
+        Acquired::NotIndexedYet => return Ok(Reconciled::Requeue),
+    };
+    let early = session.early;
+    K::set_name(applier.status, name);
+    let fault = applier.apply(plan).await?;
+    // Resources that are applied together would each report a wait that is about to end.
+    let waits = early && object.is_new() && K::ownership_in(applier.status).is_none();
+    if waits && applier.context.retries() < SILENT_RECONCILES {
+        return Ok(Reconciled::Requeue);
+    }
+    applier.report_changes(held_before, was_ready, fault.is_none()).await;
+    Ok(fault.unwrap_or_else(|| Reason::Reconciled.because(AS_DECLARED)).into())
+}
+
+enum Acquired<Own> {
+    Yes,
+    /// The plan says why not, and lets go of the name.
+    No(Plan<Own>),
+    NotIndexedYet,
+}
+
+/// Also reads the name's mark into the session.
+async fn acquire_name<K: TenantResource>(session: &mut Session<'_>) -> Result<Acquired<K::Action>> {
+    let (owners, target) = (&session.operator.name_owners, &mut session.target);
+    let (resource, tenant) = (&target.resource.name, &target.tenant);
+    if let Some((most, what)) = target.grant.as_ref().and_then(|grant| K::most(&grant.limits)) {
+        let mut holders = owners.of_namespace(tenant, K::KIND, &resource.namespace);
+        holders.retain(|candidate| candidate.holds);
+        if holders.len() >= most as usize && holders.iter().all(|holder| holder.resource != *resource) {
+            session.context.requeue_after(Duration::from_secs(10));
+            return Ok(Acquired::No(grant::limit_exceeded(tenant, format!("{most} {what}")).into()));
+        }
+    }
+    let wanted = MinioName { kind: K::KIND, tenant: tenant.clone(), name: target.name.clone() };
+    session.context.depend_on(wanted.dependency());
+    target.mark = Mark::read(&session.client, K::KIND, &target.name).await?;
+    Ok(match owners.acquire(&wanted, resource, target.mark.as_ref().map(Mark::holder).as_ref()) {
+        None => Acquired::NotIndexedYet,
+        Some(Ok(())) => Acquired::Yes,
+        Some(Err(holder)) => {
+            let (kind, name) = (K::KIND, &target.name);
+            let message =
+                format!("{kind} {holder} holds the name {name} in Tenant {tenant}; rename or delete one of the two");
+            let mut plan = Plan::from(Reason::Conflict.because(message));
+            plan.require("another resource holds the name", [Action::SetOwnership(None), Action::SetFinalizer(false)]);
+            Acquired::No(plan)
+        }
+    })
+}
+
+/// Ends the old name's access, and then records the new name.
+async fn plan_rename<K: TenantResource>(
+    stored: &Stored<K>,
+    session: &mut Session<'_>,
+    wanted: String,
+) -> Result<Plan<K::Action>> {
+    const REASON: &str = "the name has changed";
+    let (object, mut plan) = (stored.partial(), Plan::default());
+    if let Some(ownership) = session.target.ownership {
+        let deletes = object.deletes(Some(ownership), None);
+        plan.require(REASON, [Action::Confirm]);
+        plan.append(match deletes {
+            true => object.plan_removal(session, ownership).await?,
+            false => K::plan_restriction(stored, session, Restriction::RevokeGrant).await?,
+        });
+        let target = &session.target;
+        if !is_final(&mut plan, &target.tenant, target.deployment.unsteady_until(target.now), Reason::TenantUnavailable)
+        {
+            return Ok(plan);
+        }
+        plan.require(REASON, deletes.then(|| Mark::remove(K::KIND, &target.name).into()));
+        let note = "the user's name changed, and the old key is revoked".into();
+        plan.require(REASON, [Action::Event(Severity::Normal, "Renamed", note)]);
+    }
+    plan.require(
+        REASON,
+        [Action::SetFinalizer(false), Action::SetName(wanted), Action::SetOwnership(None), Action::SaveStatus],
+    );
+    Ok(plan)
+}

@@ -1,0 +1,103 @@
+//! From a group's spec and live state to calls. Pure.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+
+use serde_json::Value;
+use tenantry_api::common::Ownership;
+use tenantry_api::policy::RESERVED_PREFIX;
+use tenantry_minio::GroupInfo;
+
+use crate::access::document;
+use crate::access::rights::Rights;
+use crate::calls::Call;
+use crate::resources::action::{Action, Plan};
+use crate::resources::target::Target;
+
+#[derive(Default)]
+pub struct Live {
+    pub group: Option<GroupInfo>,
+    pub generated_policy: Option<Value>,
+    pub unmanaged_members: Vec<String>,
+}
+
+pub fn generated_policy(group: &str) -> String {
+    format!("{RESERVED_PREFIX}group-{group}")
+}
+
+pub fn plan(target: &Target, rights: &Rights, live: Live, deletes: impl Fn(Ownership) -> bool) -> Plan<Infallible> {
+    if let Some(fault) = rights.unresolved.clone().filter(|_| target.ownership.is_none()) {
+        return fault.into();
+    }
+    let (name, generated) = (&target.name, generated_policy(&target.name));
+    let (ownership, mut plan) = target.take_name(live.group.is_some(), deletes);
+    let mut actions = vec![Action::input(&(&rights.policies, &rights.groups))];
+    let was_disabled = live.group.as_ref().is_some_and(|group| !group.enabled);
+    if live.group.is_none() {
+        actions.extend([Call::CreateGroup(name.clone()).into(), Action::changed("the group")]);
+    } else if was_disabled {
+        actions.extend([Call::EnableGroup(name.clone()).into(), Action::changed("the group's status")]);
+        actions.push(Action::Removed("status disabled".into()));
+    }
+    let (attached, mut wanted) = (live.group.unwrap_or_default().policies, rights.policies.clone());
+    if !rights.statements.is_empty() {
+        let document = document::with_statements(rights.grantable(live.generated_policy.as_ref()));
+        actions.extend(target.keep_generated_policy(&generated, live.generated_policy.as_ref(), document));
+        wanted.insert(generated.clone());
+    }
+    let wanted = rights.attachable(wanted, &attached);
+    // MinIO does not show a disabled group's policies.
+    if wanted != attached || was_disabled {
+        actions.push(Call::SetGroupPolicies(name.clone(), wanted.clone()).into());
+        actions.extend(Action::differences(("policies", "policy"), &attached, &wanted));
+        actions.extend(rights.statements.is_empty().then(|| Call::RemovePolicy(generated).into()));
+    }
+    plan.require("the group must match the spec", actions.into_iter().chain([Action::established(ownership)]));
+    for member in live.unmanaged_members.into_iter().filter(|_| ownership != Ownership::Adopted) {
+        let changed = Action::Changed(format!("the members (-{member})"));
+        plan.require("no TenantUser declares this member", [Call::RemoveMember(name.clone(), member).into(), changed]);
+    }
+    plan.findings.extend(rights.unresolved.clone());
+    plan
+}
+
+pub fn removal(name: &str, members: BTreeSet<String>) -> Plan<Infallible> {
+    let members = members.into_iter().map(|member| Call::RemoveMember(name.into(), member));
+    let calls = members.chain([Call::RemoveGroup(name.into()), Call::RemovePolicy(generated_policy(name))]);
+    let mut plan = Plan::default();
+    plan.require("the resource is deleted", calls.map(Action::Call));
+    plan
+}
+
+#[cfg(test)]
+mod tests {
+    use tenantry_api::Reason;
+    use tenantry_api::common::Ownership::*;
+
+    use super::*;
+    use crate::access::rights::Referents;
+    use crate::resources::fixtures::{call_names, target};
+
+    #[test]
+    fn a_group_gains_nothing_while_a_policy_is_missing_and_only_ours_loses_members() {
+        let (found, missing) = (|| Ok("new".to_owned()), || Err(Reason::ReferenceNotReady.because("")));
+        let cases: [(_, _, &[&str], &[&str]); 6] = [
+            (Some(Created), vec![found()], &["new"], &["RemoveMember"]),
+            (Some(Adopted), vec![found()], &["new"], &[]),
+            (Some(Adopted), vec![found()], &[], &["SetGroupPolicies", "RemovePolicy"]),
+            (Some(Adopted), vec![found(), missing()], &[], &[]),
+            (Some(Adopted), vec![missing()], &["old"], &["SetGroupPolicies", "RemovePolicy"]),
+            (None, vec![missing()], &["old"], &[]),
+        ];
+        for (ownership, policies, attached, expected) in cases {
+            let rights = Rights::resolve("prod", Referents { policies, ..Referents::default() });
+            let group = GroupInfo {
+                enabled: true,
+                policies: attached.iter().map(|it| it.to_string()).collect(),
+                ..Default::default()
+            };
+            let live = Live { group: Some(group), unmanaged_members: vec!["by-hand".into()], ..Live::default() };
+            assert_eq!(call_names(&plan(&Target { ownership, ..target() }, &rights, live, |_| true)), expected);
+        }
+    }
+}

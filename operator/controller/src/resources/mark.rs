@@ -1,0 +1,152 @@
+//! The mark in MinIO that says who owns a bucket, user, group or policy, and whether the operator made it.
+//!
+//! Status only repeats it, so a restore without status changes nothing. Users, groups and policies have no room for a
+//! note, so each mark is a policy of its own that is attached to nobody, with the JSON as its statement's `Sid`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tenantry_api::common::Ownership;
+use tenantry_api::policy::RESERVED_PREFIX;
+use tenantry_minio::Client;
+use tenantry_runtime::NamespacedName;
+
+use crate::access::document;
+use crate::calls::Call;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Mark {
+    /// The owning Tenant's identity, `<namespace>/<name>`.
+    pub tenant: String,
+    /// The resource that last held the name, as `<namespace>/<name>`.
+    pub resource: String,
+    /// The operator found it, and did not make it.
+    pub adopted: bool,
+    /// A group or policy that was to outlive its resource. The next resource adopts it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retained: bool,
+    /// A user's connection Secret, from which a resource that takes over gets the key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret_name: Option<String>,
+}
+
+fn policy_name(kind: &str, name: &str) -> String {
+    let kind = kind.to_lowercase();
+    format!("{RESERVED_PREFIX}owner-{}-{name}", kind.trim_start_matches("tenant"))
+}
+
+impl Mark {
+    pub async fn read(client: &Client, kind: &str, name: &str) -> Result<Option<Self>> {
+        Ok(client.policy(&policy_name(kind, name)).await?.as_ref().and_then(Self::decode))
+    }
+
+    pub fn put(&self, kind: &str, name: &str) -> Call {
+        Call::PutPolicy(policy_name(kind, name), self.encode())
+    }
+
+    pub fn remove(kind: &str, name: &str) -> Call {
+        Call::RemovePolicy(policy_name(kind, name))
+    }
+
+    fn decode(document: &Value) -> Option<Self> {
+        serde_json::from_str(document["Statement"][0]["Sid"].as_str()?).ok()
+    }
+
+    fn encode(&self) -> Value {
+        let mut document = document::with_statements(Vec::new());
+        document["Statement"][0]["Sid"] = json!(self).to_string().into();
+        document
+    }
+
+    pub fn holder(&self) -> NamespacedName {
+        NamespacedName::parse(&self.resource)
+    }
+}
+
+/// How a resource holds its name. Where status and the mark differ, the answer that deletes less wins.
+pub fn ownership(status: Option<Ownership>, mark: Option<&Mark>, exists: bool) -> Ownership {
+    match (status, mark.map(|mark| mark.adopted || (mark.retained && status.is_none()))) {
+        (_, Some(true)) | (None, None) if exists => Ownership::Adopted,
+        (status, _) => status.unwrap_or(Ownership::Creating),
+    }
+}
+
+/// The same for a resource that is being deleted. `None` if nothing shows that it ever held the name.
+pub fn ownership_at_deletion(
+    status: Option<Ownership>,
+    mark: Option<&Mark>,
+    resource: &NamespacedName,
+) -> Option<Ownership> {
+    let held = status.is_some() || mark.is_some_and(|mark| mark.holder() == *resource);
+    held.then(|| ownership(status, mark, true))
+}
+
+#[cfg(test)]
+mod tests {
+    use Ownership::*;
+
+    use super::*;
+
+    fn mark(adopted: bool) -> Mark {
+        Mark {
+            tenant: "prod/store".into(),
+            resource: "prod/app".into(),
+            adopted,
+            retained: false,
+            secret_name: Some("app-s3".into()),
+        }
+    }
+
+    #[test]
+    fn the_stored_form_is_read() {
+        let sid = r#"{"tenant":"prod/store","resource":"prod/app","adopted":false,"secretName":"app-s3"}"#;
+        assert_eq!(Mark::decode(&json!({"Statement": [{"Sid": sid}]})), Some(mark(false)));
+        assert_eq!(Mark::decode(&mark(true).encode()), Some(mark(true)));
+        assert_eq!(policy_name("TenantUser", "app"), "tenantry-owner-user-app");
+    }
+
+    #[test]
+    fn ownership_outlasts_the_loss_of_status_or_of_the_mark() {
+        let cases = [
+            (None, None, false, Creating),
+            (None, None, true, Adopted),
+            (None, Some(false), true, Creating),
+            (None, Some(true), true, Adopted),
+            (None, Some(true), false, Creating),
+            (Some(Created), None, true, Created),
+            (Some(Created), Some(true), true, Adopted),
+            (Some(Adopted), Some(false), true, Adopted),
+            (Some(Adopted), None, false, Adopted),
+        ];
+        for (status, adopted, exists, expected) in cases {
+            assert_eq!(
+                ownership(status, adopted.map(mark).as_ref(), exists),
+                expected,
+                "{status:?} {adopted:?} {exists}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_was_retained_is_adopted_by_the_next_resource() {
+        let retained = Mark { retained: true, ..mark(false) };
+        assert_eq!([None, Some(Created)].map(|status| ownership(status, Some(&retained), true)), [Adopted, Created]);
+    }
+
+    #[test]
+    fn a_finalizer_that_came_with_the_manifest_deletes_nothing() {
+        let cases = [
+            (None, "app", None),
+            (Some(false), "other", None),
+            (Some(false), "app", Some(Creating)),
+            (Some(true), "app", Some(Adopted)),
+        ];
+        for (adopted, resource, expected) in cases {
+            assert_eq!(
+                ownership_at_deletion(None, adopted.map(mark).as_ref(), &NamespacedName::new("prod", resource)),
+                expected
+            );
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Looks up the resources that a spec refers to.
+
+use std::sync::Arc;
+
+use tenantry_api::access::BucketAccess;
+use tenantry_api::policy::BUILT_IN;
+use tenantry_api::{Outcome, Reason, TenantBucket, TenantGroup, TenantPolicy};
+use tenantry_runtime::{Dependency, NamespacedName, Stored};
+
+use super::session::Session;
+use crate::access::rights::{Referents, ReferredBucket, Rights};
+use crate::declaration::{self, Field, InTenant};
+
+pub fn rights(session: &mut Session, buckets: &[BucketAccess], policies: &[String], groups: &[String]) -> Rights {
+    let (own, mut referents) = (session.context.name().clone(), Referents::default());
+    for name in policies {
+        referents.policies.push(match BUILT_IN.contains(&name.as_str()) {
+            true => Ok(name.clone()),
+            false => in_same_tenant::<TenantPolicy>(session, &own.with_name(name)).map(|(_, name)| name),
+        });
+    }
+    for name in groups {
+        referents.groups.push(in_same_tenant::<TenantGroup>(session, &own.with_name(name)).map(|(_, name)| name));
+    }
+    for wanted in buckets {
+        let resource = NamespacedName::new(wanted.namespace.as_deref().unwrap_or(&own.namespace), &wanted.name);
+        let bucket = in_same_tenant::<TenantBucket>(session, &resource).map(|(stored, name)| {
+            let shares = (!stored.lacks(Field::SharedWith)).then(|| stored.partial().spec.shared_with.clone());
+            ReferredBucket { resource, name, shares }
+        });
+        referents.buckets.push((wanted.clone(), bucket));
+    }
+    Rights::resolve(&own.namespace, referents)
+}
+
+fn in_same_tenant<K: InTenant>(
+    session: &mut Session,
+    resource: &NamespacedName,
+) -> Result<(Arc<Stored<K>>, String), Outcome> {
+    session.early |= session.operator.runtime.store::<K>().get(resource).is_some_and(|it| it.partial().is_new());
+    let (stored, name) = usable::<K>(session, resource)?;
+    let tenant = &session.target.tenant;
+    if stored.partial().tenant_name() != *tenant {
+        return Err(Reason::InvalidSpec
+            .because(format!("{} {resource} is in another Tenant; name one in Tenant {tenant}", K::KIND)));
+    }
+    Ok((stored, name))
+}
+
+/// A resource that is set up in its Tenant, with its name there.
+pub fn usable<K: InTenant>(
+    session: &mut Session,
+    resource: &NamespacedName,
+) -> Result<(Arc<Stored<K>>, String), Outcome> {
+    session.context.depend_on(Dependency::resource::<K>(resource));
+    let fault = match session.operator.runtime.store::<K>().get(resource) {
+        Some(stored) if declaration::is_usable(&stored) => {
+            return Ok((stored.clone(), stored.partial().minio_name().unwrap_or_default()));
+        }
+        Some(stored) if stored.meta().deletion_timestamp.is_some() => "is being deleted; remove the reference",
+        Some(_) => "is not set up yet; see its conditions",
+        None => "does not exist; declare it, or remove the reference",
+    };
+    Err(Reason::ReferenceNotReady.because(format!("{} {resource} {fault}", K::KIND)))
+}

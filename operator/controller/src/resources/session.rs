@@ -1,0 +1,94 @@
+//! The means to read a Tenant and what lives in it. Nothing here writes.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tenantry_api::common::StringMap;
+use tenantry_api::tenant::Limits;
+use tenantry_api::{Outcome, Reason, Tenant};
+use tenantry_minio::Client;
+use tenantry_runtime::{Dependency, NamespacedName, ReconcileContext, Stored};
+
+use super::target::Target;
+use crate::access::grant::{self, Permission};
+use crate::connection::{self, Connection, ConnectionState};
+use crate::declaration::InTenant;
+use crate::error::Result;
+use crate::operator::Operator;
+
+pub struct Session<'a> {
+    pub operator: &'a Operator,
+    pub context: &'a mut ReconcileContext,
+    pub client: Client,
+    pub target: Target,
+    /// Something that this resource refers to has yet to be reconciled for the first time.
+    pub early: bool,
+}
+
+impl Session<'_> {
+    /// A document that MinIO stored unreadably reads as an empty one, so that it is replaced.
+    pub async fn policy(&self, name: &str) -> Result<Option<Value>> {
+        // Twice, since a passing fault has the same code.
+        for _ in 0..2 {
+            match self.client.policy(name).await {
+                Err(error) if error.code() == "InternalError" => {}
+                other => return Ok(other?),
+            }
+        }
+        Ok(Some(Value::Null))
+    }
+}
+
+pub fn find_tenant(
+    operator: &Operator,
+    context: &mut ReconcileContext,
+    name: &NamespacedName,
+) -> std::result::Result<Arc<Stored<Tenant>>, Outcome> {
+    context.depend_on(Dependency::resource::<Tenant>(name));
+    let fault = match operator.runtime.store::<Tenant>().get(name) {
+        Some(tenant) if tenant.meta().deletion_timestamp.is_none() => return Ok(tenant),
+        Some(_) => "is being deleted",
+        None if operator.runtime.scope.contains(&name.namespace) => "does not exist; create it, or correct tenantRef",
+        None => "is in a namespace that the operator does not watch; add it to watchNamespaces",
+    };
+    Err(Reason::TenantNotFound.because(format!("Tenant {name} {fault}")))
+}
+
+/// Why a Tenant cannot be called.
+pub enum Unreachable {
+    /// It has yet to be reconciled by this process.
+    Unknown,
+    Down(Outcome),
+}
+
+pub fn connect(
+    operator: &Operator,
+    context: &mut ReconcileContext,
+    tenant: &NamespacedName,
+) -> std::result::Result<Arc<Connection>, Unreachable> {
+    context.depend_on(connection::dependency(tenant));
+    match operator.connections.get(tenant) {
+        ConnectionState::Up(connection) => Ok(connection),
+        ConnectionState::Down => Err(Unreachable::Down(not_serving(tenant))),
+        ConnectionState::Unknown => Err(Unreachable::Unknown),
+    }
+}
+
+pub fn not_serving(tenant: &NamespacedName) -> Outcome {
+    Reason::TenantUnavailable.because(format!("Tenant {tenant} is not serving; see its conditions"))
+}
+
+pub async fn permission(
+    context: &mut ReconcileContext,
+    object: &impl InTenant,
+    tenant: &Stored<Tenant>,
+    check: impl FnOnce(&Limits) -> std::result::Result<(), Outcome>,
+) -> Result<Permission> {
+    let placement = object.placement();
+    let Some(namespace) = placement.self_service_namespace() else { return Ok(Permission::Unlimited) };
+    let labels = match grant::needs_labels(tenant.partial()) {
+        true => context.namespace(namespace).await?.labels.unwrap_or_default(),
+        false => StringMap::new(),
+    };
+    Ok(Permission::of_namespace(tenant, namespace, &labels, check))
+}

@@ -1,0 +1,125 @@
+//! What every kind's plan is made from, and the steps that the plans share. Pure.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tenantry_api::common::{DeletionPolicy, Ownership};
+use tenantry_api::policy::canonical;
+use tenantry_api::tenant::Grant;
+use tenantry_api::{Outcome, Reason};
+use tenantry_runtime::NamespacedName;
+use tenantry_runtime::child::Owner;
+use tenantry_runtime::hash::fingerprint;
+
+use super::action::{Action, Plan};
+use super::mark::{self, Mark};
+use crate::access::document::means_the_same;
+use crate::access::rights::Rights;
+use crate::calls::Call;
+use crate::connection::Deployment;
+
+/// A name in a Tenant that serves, and the resource that wants it.
+#[derive(Clone)]
+pub struct Target {
+    pub resource: Owner,
+    pub tenant: NamespacedName,
+    /// The Tenant's `spec.url`.
+    pub external_url: Option<String>,
+    pub deployment: Arc<Deployment>,
+    pub grant: Option<Grant>,
+    /// The name in MinIO.
+    pub name: String,
+    /// As status has it.
+    pub ownership: Option<Ownership>,
+    pub mark: Option<Mark>,
+    /// The [`normalization`] that MinIO was last seen to make.
+    pub normalized: Option<u64>,
+    pub now: Timestamp,
+}
+
+pub fn normalization(stored: Option<&Value>, written: Option<&Value>) -> u64 {
+    fingerprint(&(stored.map(canonical), written.map(canonical)))
+}
+
+/// Unset, the policy deletes what the operator created. Self-service users and groups never outlive their resource.
+pub fn deletes_identity(policy: Option<DeletionPolicy>, ownership: Option<Ownership>, self_service: bool) -> bool {
+    self_service || policy.map_or(ownership != Some(Ownership::Adopted), |it| it == DeletionPolicy::Delete)
+}
+
+impl Target {
+    pub fn namespace(&self) -> &str {
+        &self.resource.name.namespace
+    }
+
+    pub fn same_document(&self, live: Option<&Value>, wanted: Option<&Value>) -> bool {
+        means_the_same(live, wanted) || self.normalized == Some(normalization(live, wanted))
+    }
+
+    /// Records the ownership. A revoked grant must find a self-service resource, whatever becomes of the plan's rest.
+    pub fn hold<Own>(&self, ownership: Ownership, deletes: bool) -> Vec<Action<Own>> {
+        let save = (self.ownership.is_none() && self.grant.is_some()).then_some(Action::SaveStatus);
+        [Action::SetOwnership(Some(ownership))].into_iter().chain(save).chain([Action::SetFinalizer(deletes)]).collect()
+    }
+
+    /// Settles who made a group or policy. `deletes` says whether deleting the resource would remove it.
+    pub fn take_name<Own>(&self, exists: bool, deletes: impl Fn(Ownership) -> bool) -> (Ownership, Plan<Own>) {
+        let retains = !deletes(Ownership::Created);
+        // A resource that retains too may be the same one, restored without status.
+        let mark = self.mark.clone().map(|mark| Mark { retained: mark.retained && !retains, ..mark });
+        let (ownership, mut plan) = (mark::ownership(self.ownership, mark.as_ref(), exists), Plan::default());
+        let marking = self.keep_mark(Mark { retained: retains, ..self.new_mark(ownership) });
+        plan.require(
+            "the resource holds the name",
+            self.hold(ownership, deletes(ownership)).into_iter().chain(marking),
+        );
+        (ownership, plan)
+    }
+
+    pub fn new_mark(&self, ownership: Ownership) -> Mark {
+        let (tenant, resource) = (self.tenant.to_string(), self.resource.name.to_string());
+        Mark { tenant, resource, adopted: ownership == Ownership::Adopted, retained: false, secret_name: None }
+    }
+
+    /// Must come before anything is created, or a crash would turn the creation into an adoption.
+    pub fn keep_mark<Own>(&self, wanted: Mark) -> Option<Action<Own>> {
+        (self.mark.as_ref() != Some(&wanted)).then(|| wanted.put(self.resource.kind, &self.name).into())
+    }
+
+    /// Writes one of the operator's own policies if it differs.
+    pub fn keep_generated_policy<Own>(&self, name: &str, live: Option<&Value>, wanted: Value) -> Vec<Action<Own>> {
+        let mut actions = vec![Action::input(&wanted)];
+        if !means_the_same(live, Some(&wanted)) {
+            actions.extend([Call::PutPolicy(name.into(), wanted).into(), Action::changed("the bucket access")]);
+        }
+        actions
+    }
+
+    /// Takes the shares that have ended out of the generated policy `name`.
+    pub fn revoke_shares<Own>(&self, name: &str, live: Option<&Value>, rights: &Rights) -> Plan<Own> {
+        let mut plan = Plan::default();
+        if let Some(document) = live {
+            let kept = rights.without_lost_shares(document, self.namespace());
+            plan.require("a share has ended", self.keep_generated_policy(name, live, kept));
+        }
+        plan
+    }
+}
+
+/// Follows a removal. Returns false, with a finding, while MinIO can still undo it, so that it is repeated.
+pub fn is_final<Own>(
+    plan: &mut Plan<Own>,
+    tenant: &NamespacedName,
+    unsteady_until: Option<Timestamp>,
+    waiting: Reason,
+) -> bool {
+    if let Some(time) = unsteady_until.filter(|_| plan.findings.is_empty()) {
+        plan.requeue_at(time);
+        plan.findings.push(unsteady(tenant, waiting));
+    }
+    plan.findings.is_empty()
+}
+
+pub fn unsteady(tenant: &NamespacedName, waiting: Reason) -> Outcome {
+    waiting.because(format!("servers of Tenant {tenant} have just restarted, so the cleanup is repeated in a moment"))
+}

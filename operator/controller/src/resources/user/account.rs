@@ -1,0 +1,113 @@
+//! Gives a user in MinIO exactly the declared keys, policies and groups. Pure.
+
+use serde_json::json;
+use tenantry_api::common::Ownership;
+use tenantry_minio::UserInfo;
+
+use super::action::UserAction;
+use super::keyring::slots;
+use super::keys::{Keys, replace_access_key};
+use super::live::{Live, generated_policy, parked_key};
+use crate::access::document;
+use crate::access::rights::Rights;
+use crate::access::sweep::SELF_SERVICE_GROUP;
+use crate::calls::Call;
+use crate::resources::action::Action;
+use crate::resources::target::Target;
+
+type Actions = Vec<Action<UserAction>>;
+
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub target: &'a Target,
+    pub live: &'a Live,
+    pub ownership: Ownership,
+    /// `None` while a Secret is at fault. Rights are still narrowed then, and the user can be disabled.
+    pub keys: Option<&'a Keys>,
+    /// An earlier action adds the current key.
+    pub rotating: bool,
+    pub disabled: bool,
+    pub rights: &'a Rights,
+}
+
+impl Account<'_> {
+    pub fn actions(&self) -> Actions {
+        let Self { target, rights, .. } = *self;
+        let (name, generated) = (&target.name, generated_policy(&target.name, self.ownership));
+        let mut actions = vec![Action::input(&(&rights.policies, &rights.groups, self.keys))];
+        let mut statements = rights.grantable(self.live.generated_policy.as_ref());
+        if target.grant.is_some() {
+            statements.push(json!({"Effect": "Deny", "Action": ["admin:CreateServiceAccount"]}));
+        }
+        let document = document::with_statements(statements);
+        actions.extend(target.keep_generated_policy(&generated, self.live.generated_policy.as_ref(), document));
+        let (exists, live) = (self.live.user.is_some(), self.live.user.clone().unwrap_or_default());
+        let policies = rights.attachable(rights.policies.iter().cloned().chain([generated]).collect(), &live.policies);
+        // Without its key at hand, a user that is disabled has to stay so.
+        let disabled = self.disabled || (self.keys.is_none() && !live.enabled);
+        // A disabled user takes no policies, so it is enabled for the moment, under a key that nobody was given.
+        let enabling = !disabled || !exists || policies != live.policies;
+        if enabling && disabled && exists {
+            // These would work for that moment. Enabling the user for good puts the current one back.
+            actions.extend(slots(name).map(|slot| Call::RemoveAccessKey(slot).into()));
+        }
+        if enabling {
+            actions.extend(self.own_key(&live, disabled));
+        }
+        if policies != live.policies {
+            actions.push(Call::SetUserPolicies(name.clone(), policies.clone()).into());
+            actions.extend(Action::differences(("policies", "policy"), &live.policies, &policies));
+        }
+        if disabled && (enabling || live.enabled) {
+            actions.extend([Call::DisableUser(name.clone()).into(), Action::changed("the user's status")]);
+        }
+        let mut groups = rights.attachable(rights.groups.clone(), &live.groups);
+        groups.extend(target.grant.as_ref().map(|_| SELF_SERVICE_GROUP.to_owned()));
+        actions.extend(groups.difference(&live.groups).map(|it| Call::AddMember(it.clone(), name.clone()).into()));
+        actions.extend(live.groups.difference(&groups).map(|it| Call::RemoveMember(it.clone(), name.clone()).into()));
+        actions.extend(Action::differences(("groups", "membership of group"), &live.groups, &groups));
+        actions.extend(self.keys.filter(|_| !disabled).into_iter().flat_map(|keys| self.access_keys(keys, &live)));
+        actions
+    }
+
+    fn own_key(&self, live: &UserInfo, disabled: bool) -> Actions {
+        let name = &self.target.name;
+        let own = match self.keys {
+            None if live.enabled => return Vec::new(),
+            Some(keys) if keys.current.access_key == *name && !disabled => keys.current.clone(),
+            Some(keys) if keys.outgoing.as_ref() == Some(name) && live.enabled => return Vec::new(),
+            _ => parked_key(self.target),
+        };
+        if live.enabled && self.live.working.contains(&own) {
+            return Vec::new();
+        }
+        let (changed, removed) = match &self.live.user {
+            None => ("the user", None),
+            Some(UserInfo { enabled: true, .. }) => ("the user's key", Some("the user's earlier secret key")),
+            // MinIO does not tell whether a disabled user's key was this one.
+            Some(_) => ("the user's status", (!disabled).then_some("status disabled, with any other secret key")),
+        };
+        let removed = removed.map(|what| Action::Removed(what.into()));
+        [Call::PutUser(own).into(), Action::changed(changed)].into_iter().chain(removed).collect()
+    }
+
+    /// Rotation uses two fixed access keys in turn, so none can be left behind unknown.
+    fn access_keys(&self, Keys { current, outgoing }: &Keys, live: &UserInfo) -> Actions {
+        let mut actions = Vec::new();
+        for slot in slots(&self.target.name) {
+            if slot == current.access_key {
+                if !self.rotating && !self.live.working.contains(current) {
+                    actions.extend(replace_access_key(&self.target.name, current));
+                    actions.push(Action::changed("the rotated key"));
+                }
+            } else if self.live.user.is_some() && outgoing.as_ref() != Some(&slot) {
+                let known =
+                    self.live.other_slots.contains(&slot) || self.live.working.iter().any(|it| it.access_key == slot);
+                // A disabled user's access keys cannot be seen.
+                actions.extend((known || !live.enabled).then(|| Call::RemoveAccessKey(slot).into()));
+                actions.extend(known.then(|| Action::changed("the revocation of the old key")));
+            }
+        }
+        actions
+    }
+}

@@ -1,0 +1,81 @@
+//! What only a user's plan asks for.
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::api::ObjectMeta;
+use serde_json::json;
+use tenantry_api::iam::UserStatus;
+use tenantry_api::keys;
+use tenantry_minio::Client;
+use tenantry_runtime::ReconcileContext;
+use tenantry_runtime::child::{Apply, Delete, owner_annotation};
+
+use super::keyring::Keyring;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum UserAction {
+    ApplySecret(Box<Apply>),
+    DeleteSecret(Delete),
+    /// Keeps a generated pair in memory, from which a damaged Secret is repaired.
+    Remember(Option<Box<Keyring>>),
+    Publish {
+        secret: String,
+        last_rotation: Option<Timestamp>,
+        next_rotation: Option<Timestamp>,
+    },
+    /// Removes the access key of a rotation whose Secret was not written. A write that timed out may have succeeded.
+    RevokeUnpublished {
+        secret: String,
+        access_key: String,
+    },
+    /// Leaves the Secret to the TenantUser `successor`, whose own apply sets any owner reference.
+    Transfer {
+        secret: Transferred,
+        successor: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Transferred {
+    Live(Box<ObjectMeta>),
+    Restored(Box<Apply>),
+}
+
+impl UserAction {
+    pub async fn perform(
+        self,
+        context: &mut ReconcileContext,
+        client: Option<&Client>,
+        status: &mut UserStatus,
+        keyring: &mut Option<Box<Keyring>>,
+    ) -> Result<()> {
+        match self {
+            Self::ApplySecret(apply) => drop(context.apply(&apply).await?),
+            Self::DeleteSecret(delete) => context.delete(&delete).await?,
+            Self::Remember(generated) => *keyring = generated,
+            Self::Publish { secret, last_rotation, next_rotation } => {
+                status.secret_name = Some(secret);
+                (status.last_rotation, status.next_rotation) = (last_rotation.map(Time), next_rotation.map(Time));
+            }
+            Self::RevokeUnpublished { secret, access_key } => {
+                let published = context.secret(&secret).await?.as_ref().and_then(Keyring::read);
+                if let Some(client) = client.filter(|_| published.is_none_or(|it| it.current.access_key != access_key))
+                {
+                    client.remove_access_key(&access_key).await?;
+                }
+            }
+            Self::Transfer { secret, successor } => {
+                let live = match secret {
+                    Transferred::Live(live) => *live,
+                    Transferred::Restored(apply) => context.apply(&apply).await?,
+                };
+                let owner = owner_annotation(context.owner.kind, &successor);
+                let changes = json!({"annotations": {keys::OWNER: owner}, "ownerReferences": null});
+                context.patch_metadata::<Secret>(&live, changes).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! The TenantUser.
+
+mod account;
+mod action;
+mod connection_secret;
+mod handover;
+mod keyring;
+mod keys;
+mod live;
+mod observe;
+mod plan;
+
+use tenantry_api::common::Ownership;
+use tenantry_api::tenant::{Grant, Limits};
+use tenantry_api::{Reason, TenantUser};
+use tenantry_runtime::error::Error::Outdated;
+use tenantry_runtime::hash::Seed;
+use tenantry_runtime::{NamespacedName, ReconcileContext, Severity, Stored};
+
+use self::action::UserAction;
+use self::keyring::Keyring;
+use self::live::generated_policy;
+use super::action::{Action, Plan};
+use super::kind::{Effects, TenantResource};
+use super::references;
+use super::session::Session;
+use super::target::{Target, deletes_identity};
+use crate::access::grant::Restriction;
+use crate::calls::Call;
+use crate::declaration::InTenant;
+use crate::error::{Reading, Result};
+
+fn is_root(target: &Target, name: &str) -> bool {
+    name == target.deployment.address.root.access_key
+}
+
+impl TenantResource for TenantUser {
+    type Action = UserAction;
+    type Memory = Option<Box<Keyring>>;
+
+    async fn plan(&self, session: &mut Session<'_>, keyring: &Self::Memory) -> Result<Plan<UserAction>> {
+        let rights = references::rights(session, &self.spec.buckets, &self.spec.policies, &self.spec.groups);
+        // Spares the reads while many resources wait for each other.
+        if let Some(fault) = rights.unresolved.clone().filter(|_| session.target.ownership.is_none()) {
+            return Ok(fault.into());
+        }
+        let live = observe::observe(self, session, keyring.as_deref()).await?;
+        if matches!(&live.given, Ok(Some(key)) if key.access_key != session.target.name) {
+            return Err(Outdated { object: "the Secret in credentials".into() }.into());
+        }
+        Ok(plan::plan(self, &session.target, &rights, &live, &Seed::draw()?))
+    }
+
+    fn deletes(&self, ownership: Option<Ownership>, _: Option<&Grant>) -> bool {
+        deletes_identity(self.spec.deletion_policy, ownership, self.is_self_service())
+    }
+
+    async fn plan_removal(&self, session: &mut Session<'_>, ownership: Ownership) -> Result<Plan<UserAction>> {
+        let (name, mut plan) = (&session.target.name, Plan::default());
+        // A user whose name root has since taken can be neither used nor removed.
+        if !is_root(&session.target, name) {
+            let calls = [Call::RemoveUser(name.clone()), Call::RemovePolicy(generated_policy(name, ownership))];
+            plan.require("no resource holds the name any more", calls.map(Action::Call));
+        }
+        Ok(plan)
+    }
+
+    async fn plan_restriction(
+        stored: &Stored<Self>,
+        session: &mut Session<'_>,
+        restriction: Restriction,
+    ) -> Result<Plan<UserAction>> {
+        let (name, mut plan) = (session.target.name.clone(), Plan::default());
+        match restriction {
+            Restriction::RevokeGrant if session.client.user(&name).await?.is_some_and(|user| user.enabled) => {
+                let event = Action::Event(Severity::Warning, "Disabled", format!("user {name} is disabled"));
+                plan.require("the user may no longer sign in", [Call::DisableUser(name).into(), event]);
+            }
+            Restriction::RevokeShares => {
+                let rights = references::rights(session, &stored.partial().spec.buckets, &[], &[]);
+                let policy = generated_policy(&name, session.target.ownership.unwrap_or(Ownership::Created));
+                plan = session.target.revoke_shares(&policy, session.client.policy(&policy).await?.as_ref(), &rights);
+            }
+            Restriction::RevokeGrant | Restriction::RemoveHarmful => {}
+        }
+        Ok(plan)
+    }
+
+    async fn perform(action: UserAction, effects: Effects<'_, Self>) -> Result<()> {
+        action.perform(effects.context, effects.client, effects.status, effects.memory).await
+    }
+
+    fn most(limits: &Limits) -> Option<(u32, &'static str)> {
+        limits.users.map(|most| (most, "users"))
+    }
+
+    async fn wanted_name(&self, session: &mut Session<'_>) -> Reading<String> {
+        let mut name = self.placement().name(self.explicit_name());
+        if self.spec.credentials.as_ref().is_some_and(|given| given.access_key_key.is_some()) {
+            name = match observe::given_key(self, session).await {
+                // A holder keeps its name meanwhile, and its plan reports the fault.
+                Err(_) if session.target.ownership.is_some() => return Ok(session.target.name.clone()),
+                key => key?.map_or(name, |key| key.access_key),
+            };
+        }
+        if is_root(&session.target, &name) {
+            let tenant = &session.target.tenant;
+            return Err(
+                Reason::InvalidSpec.because(format!("this is the name of Tenant {tenant}'s root; choose another"))
+            );
+        }
+        Ok(name)
+    }
+
+    async fn plan_handover(
+        &self,
+        context: &mut ReconcileContext,
+        keyring: &Self::Memory,
+        successor: &NamespacedName,
+    ) -> Result<Plan<UserAction>> {
+        let (name, mut plan) = (self.status.as_ref().and_then(|status| status.secret_name.as_deref()), Plan::default());
+        if let Some(name) = name.filter(|_| successor.namespace == context.name().namespace) {
+            let live = context.secret(name).await?;
+            let transfer = |secret| Action::Own(UserAction::Transfer { secret, successor: successor.name.to_string() });
+            plan.require(
+                "another resource takes over",
+                handover::secret(&context.owner, name, live, keyring.as_deref()).map(transfer),
+            );
+        }
+        Ok(plan)
+    }
+}

@@ -1,0 +1,26 @@
+//! Words a pod's failure for a message. Pure.
+
+use super::environment::Environment;
+use crate::workload::pod::{PodFailure, ServerPod};
+
+pub fn describe(pod: &ServerPod, environment: &Environment) -> Option<String> {
+    Some(match pod.failure.as_ref()? {
+        PodFailure::Unschedulable(cause) => format!("pod {} cannot be scheduled: {cause}", pod.name),
+        PodFailure::ImagePull(cause) => format!("pod {} cannot pull its image: {cause}", pod.name),
+        PodFailure::Failing(output) => format!("pod {} fails: {}", pod.name, summarize(output, environment)),
+    })
+}
+
+/// The telling lines of a server's output, without secret values.
+pub fn summarize(output: &str, environment: &Environment) -> String {
+    let output = environment.redact(output);
+    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let telling = |line: &&str| ["FATAL", "ERROR", "Error:", "(container "].iter().any(|mark| line.contains(mark));
+    let mut chosen: Vec<&str> = lines.iter().copied().filter(telling).collect();
+    if chosen.iter().all(|line| line.starts_with("(container ")) {
+        chosen = lines;
+    }
+    chosen.dedup();
+    let text: String = chosen[chosen.len().saturating_sub(3)..].join(" ").chars().filter(|c| !c.is_control()).collect();
+    if text.is_empty() { "nothing".into() } else { text }
+}

@@ -1,0 +1,158 @@
+//! Asks the servers how they are, and makes the connection to them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tenantry_api::{Reason, keys};
+use tenantry_minio::{Client, ServerInfo};
+use tenantry_runtime::plan::later;
+
+use crate::connection::{Address, Connection, DEFAULT_REGION, Deployment};
+use crate::operator::Operator;
+use crate::tenant::deployment;
+use crate::tenant::environment::KMS_KEY;
+use crate::tenant::memory::ServerMemory;
+use crate::tenant::observed::{Health, Observed};
+use crate::tenant::revision::Revision;
+use crate::tenant::server_pods::ServerPods;
+use crate::workload::names::{drive_count, is_distributed};
+use crate::workload::pod::{PEERS, SETTLING_TIME};
+use crate::workload::startup::{Peers, is_in_doubt};
+
+/// How long to wait for `info` when an earlier answer can stand in.
+const INFO_TIMEOUT: Duration = Duration::from_secs(8);
+
+pub async fn ask(
+    operator: &Operator,
+    observed: &Observed<'_>,
+    memory: &mut ServerMemory,
+) -> (Health, Option<Arc<Connection>>) {
+    let (tenant, servers, mut health) = (&observed.owner.name, &observed.children.servers, Health::default());
+    let current = observed.state.current.as_ref();
+    let peers = current.and_then(|current| peers(observed, current)).map(Arc::new);
+    if operator.workloads.startups.update(tenant, |startup| startup.peers.clone_from(&peers)) {
+        operator.workloads.serving.enqueue(tenant.clone());
+    }
+    let Some(current) = current else { return (health, None) };
+    let (pods, mut connection) = (ServerPods::new(current, servers), None);
+    if pods.is_answering() {
+        connection = connect(observed, current, memory, &mut health).await.map_err(|it| health.error = Some(it)).ok();
+    }
+    health.serving = connection.is_some();
+    if let Some((connection, peers)) = connection.as_ref().zip(peers).filter(|_| pods.all_ready()) {
+        let lags = async |pod: &String| {
+            let endpoint = peers.names.pod_endpoint(pod, peers.https);
+            (!connection.client.can_write(Some(&endpoint)).await.unwrap_or(false)).then(|| pod.clone())
+        };
+        health.lagging =
+            join_all(pods.servers.iter().map(|server| lags(&server.name))).await.into_iter().flatten().next();
+        let all_online = operator.workloads.startups.get(tenant).all_online;
+        let mut searching = servers.iter().filter(|it| is_in_doubt(it, servers, observed.now));
+        health.searching = searching.find(|it| !all_online.contains(&it.container)).map(|it| it.name.clone());
+    }
+    (health, connection.map(Arc::new))
+}
+
+/// `None` for a single server.
+fn peers(observed: &Observed, current: &Revision) -> Option<Peers> {
+    let inputs = Some(&current.inputs).filter(|inputs| is_distributed(&inputs.spec.pools))?;
+    Some(Peers {
+        names: inputs.names(&observed.names),
+        pools: inputs.spec.pools.clone(),
+        hashes: current
+            .templates
+            .keys()
+            .filter_map(|pool| Some((pool.clone(), current.hash(pool, PEERS)?.into())))
+            .collect(),
+        root: inputs.environment.root().ok()?,
+        ca: inputs.tls.ca.clone(),
+        https: inputs.tls.serves_https(),
+    })
+}
+
+/// Says why the Tenant does not serve, if it does not.
+async fn connect(
+    observed: &Observed<'_>,
+    current: &Revision,
+    memory: &mut ServerMemory,
+    health: &mut Health,
+) -> Result<Connection, String> {
+    let (state, pools) = (&observed.state, &current.inputs.spec.pools);
+    let all_ready = ServerPods::new(current, &observed.children.servers).all_ready();
+    let mut address = Address {
+        endpoint: state.endpoint(&observed.names).unwrap_or_default(),
+        root: current.inputs.environment.root().map_err(|refusal| refusal.message)?,
+        region: memory.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).into(),
+        ca: current.inputs.tls.ca.clone(),
+    };
+    let client = client_for(&address, memory)?;
+    let peers = current.templates.keys().filter_map(|pool| current.hash(pool, PEERS)).collect::<String>();
+    let known = memory.info.as_ref().filter(|(of, _)| *of == peers).map(|(_, info)| info);
+    let answers = futures::try_join!(ask_info(&client, known, all_ready), client.can_write(None));
+    let ((info, remembered), can_write) = answers.map_err(|error| {
+        health.locked_out = matches!(error, tenantry_minio::Error::Refused { status: 403, .. });
+        error.to_string()
+    })?;
+    (health.info, health.remembered) = (Some(info.clone()), remembered);
+    if !info.is_online() || !can_write {
+        return Err("the servers cannot write yet".into());
+    }
+    // Buckets would be made again on the blank drives, empty, and applications would write beside the loss.
+    if let Some(replacement) = deployment::replacement(state.layout.as_ref(), &info, pools) {
+        let answer = observed.annotation(keys::ACCEPT_DEPLOYMENT);
+        health.mismatch = replacement.check(&observed.tenant.spec, answer, state.accepted_new).err();
+        health.mismatch.as_ref().map_or(Ok(()), |_| Err(replacement.description))?;
+    }
+    // Before anything is written under a key that the rest of the data does not have.
+    if memory.key_checked.as_ref() != Some(&peers)
+        && !key_opens(observed, current, &client).await.map_err(|it| it.to_string())?
+    {
+        let cause = "the data is encrypted, and the servers' KMS key is missing or does not open it";
+        let mismatch =
+            Reason::DataMismatch.because(format!("{cause}; set kms.secretKeyRef to the key that encrypted it"));
+        (health.wrong_key, health.mismatch) = (true, Some(mismatch));
+        return Err(cause.into());
+    }
+    let lacks_drive = !all_ready || remembered || info.online_drives().count() < drive_count(pools) as usize;
+    (memory.key_checked, memory.info) = (Some(peers.clone()), Some((peers, info.clone())));
+    address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
+    let (client, mut target_arns) = (client_for(&address, memory)?, info.target_arns);
+    target_arns.sort();
+    let changed = observed.children.servers.iter().filter_map(|server| server.changed).max();
+    let steady_at = changed.filter(|_| is_distributed(pools)).map(|time| later(time, SETTLING_TIME));
+    let deployment =
+        Deployment { address, id: info.deployment_id, target_arns, key: state.key.clone(), steady_at, lacks_drive };
+    Ok(Connection { client, deployment: deployment.into() })
+}
+
+async fn key_opens(observed: &Observed<'_>, current: &Revision, client: &Client) -> tenantry_minio::Result<bool> {
+    let unknown = observed.state.is_taking_over() && observed.state.layout.as_ref().is_some_and(|it| it.kms.is_none());
+    if !unknown && current.inputs.environment.get(KMS_KEY).is_none() {
+        return Ok(true);
+    }
+    Ok(client.can_decrypt_config().await? && (!unknown || client.can_decrypt_data().await?))
+}
+
+fn client_for(address: &Address, memory: &mut ServerMemory) -> Result<Client, String> {
+    if let Some((_, client)) = memory.client.as_ref().filter(|(known, _)| known == address) {
+        return Ok(client.clone());
+    }
+    let client = Client::new(&address.endpoint, address.root.clone(), &address.region, &address.ca);
+    let client = client.map_err(|error| error.to_string())?;
+    memory.client = Some((address.clone(), client.clone()));
+    Ok(client)
+}
+
+/// `info` hangs while a server is down, although the Tenant serves. Then a quick signed call vouches for `known`.
+async fn ask_info(
+    client: &Client,
+    known: Option<&ServerInfo>,
+    all_ready: bool,
+) -> tenantry_minio::Result<(ServerInfo, bool)> {
+    let Some(known) = known else { return Ok((client.info().await?, false)) };
+    if all_ready && let Ok(answer) = tokio::time::timeout(INFO_TIMEOUT, client.info()).await {
+        return Ok((answer?, false));
+    }
+    client.policy("readonly").await.map(|_| (known.clone(), true))
+}

@@ -1,0 +1,258 @@
+//! What a Tenant's reconcile has seen, as plain values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, Secret, Service};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kube::ResourceExt;
+use kube::api::ObjectMeta;
+use tenantry_api::tenant::{Count, Pool};
+use tenantry_api::{Outcome, Tenant};
+use tenantry_minio::ServerInfo;
+use tenantry_runtime::child::{Applied, Child, Owner};
+use tenantry_runtime::meta::{annotation, is_owned_by, name};
+
+use super::revision::Revision;
+use super::state::State;
+use crate::access::sweep::OrphanedUser;
+use crate::cleanup::Task;
+use crate::error::Reading;
+use crate::operator::Settings;
+use crate::sources::SourceReadings;
+use crate::volumes::record::Record;
+use crate::workload::names::{Names, drive_count};
+use crate::workload::pod::ServerPod;
+
+pub struct Observed<'a> {
+    pub tenant: &'a Tenant,
+    /// `tenant` lacks fields, so only what other resources depend on is looked after.
+    pub unreadable: bool,
+    pub settings: &'a Settings,
+    pub owner: Owner,
+    pub names: Names,
+    pub now: Timestamp,
+    pub children: Children,
+    pub applied: Applied,
+    pub state: State,
+    pub state_secret: Option<ObjectMeta>,
+    pub timers: Timers,
+    pub health: Health,
+    pub secrets: Secrets,
+    pub pods: PodDetails,
+    pub volumes: Reading<Volumes>,
+    pub leftovers: Leftovers,
+}
+
+impl Observed<'_> {
+    pub fn is_halted(&self) -> bool {
+        self.unreadable || self.tenant.spec.suspend
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        annotation(&self.tenant.metadata, key)
+    }
+
+    /// The state Secret is from an earlier Tenant of this name, or from a backup.
+    pub fn inherits_state(&self) -> bool {
+        self.state_secret.as_ref().is_some_and(|secret| !is_owned_by(secret, &self.owner.uid))
+    }
+
+    /// Whether `live` exists, and applying `child` is known to change nothing.
+    pub fn is_applied(&self, child: &Child, live: Option<&ObjectMeta>) -> bool {
+        live.is_some_and(|live| self.applied.contains(child, live) && live.deletion_timestamp.is_none())
+    }
+
+    /// Appended pools that have left the spec again, while the servers have yet to come up with them.
+    pub fn abandoned_pools<'s>(&self, state: &'s State) -> Vec<&'s Pool> {
+        let current = state.current.iter().filter(|_| state.unverified.is_some() && !self.health.serving);
+        let is_abandoned = |pool: &&Pool| {
+            self.tenant.spec.pools.iter().all(|declared| declared.name != pool.name)
+                && state.formatted_layout().is_some_and(|layout| layout.has_pool(&pool.name))
+        };
+        current.flat_map(|current| current.inputs.spec.pools.iter().skip(1)).filter(is_abandoned).collect()
+    }
+}
+
+/// Kept in memory between reconciles. Losing them only makes waits start over.
+#[derive(Clone, Default)]
+pub struct Timers {
+    /// The ID of the revision that waits for further edits, and since when.
+    pub change_seen: Option<(String, Timestamp)>,
+    /// Since when every server and drive has been online.
+    pub all_online_since: Option<Timestamp>,
+    /// Since when pods have been ready without the Tenant serving.
+    pub silent_since: Option<Timestamp>,
+    /// The StatefulSets whose pods the namespace's quota has refused.
+    pub refused_sets: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub struct Children {
+    pub stateful_sets: Vec<StatefulSet>,
+    pub servers: Vec<ServerPod>,
+    pub helpers: Vec<ServerPod>,
+    /// By name: those with our label, and any other that a pool would mount.
+    pub claims: BTreeMap<String, Claim>,
+    pub services: Vec<Service>,
+    pub budgets: Vec<ObjectMeta>,
+    pub secrets: Vec<ObjectMeta>,
+}
+
+impl Children {
+    pub fn stateful_set(&self, name: &str) -> Option<&StatefulSet> {
+        self.stateful_sets.iter().find(|set| set.name_any() == name)
+    }
+
+    pub fn service(&self, name: &str) -> Option<&Service> {
+        self.services.iter().find(|service| service.name_any() == name)
+    }
+
+    pub fn helper(&self, name: &str) -> Option<&ServerPod> {
+        self.helpers.iter().find(|pod| pod.name == name)
+    }
+
+    /// The bound claims that the Tenant `uid` has accepted, each with its record and its volume's name.
+    pub fn bound_claims<'a>(&'a self, uid: &'a str) -> impl Iterator<Item = (&'a Claim, &'a Record, &'a str)> {
+        self.claims.values().filter(|claim| claim.phase() == "Bound").filter_map(move |claim| {
+            let record = claim.record().filter(|record| record.uid == uid)?;
+            Some((claim, record, claim.object.spec.as_ref()?.volume_name.as_deref()?))
+        })
+    }
+}
+
+pub fn named<'a>(all: &'a [ObjectMeta], wanted: &str) -> Option<&'a ObjectMeta> {
+    all.iter().find(|meta| name(meta) == wanted)
+}
+
+#[derive(Clone)]
+pub struct Claim {
+    pub object: PersistentVolumeClaim,
+    pub record: Result<Option<Record>, Outcome>,
+}
+
+impl Claim {
+    pub fn by_name(object: PersistentVolumeClaim) -> (String, Self) {
+        (object.name_any(), Self { record: Record::read(&object.metadata), object })
+    }
+
+    pub fn requested(&self) -> Option<&Quantity> {
+        self.object.spec.as_ref()?.resources.as_ref()?.requests.as_ref()?.get("storage")
+    }
+
+    /// It is unbound, and asks for no particular volume or content.
+    pub fn is_blank(&self) -> bool {
+        self.phase() == "Pending"
+            && self.object.spec.as_ref().is_none_or(|it| it.volume_name.is_none() && it.data_source_ref.is_none())
+    }
+
+    pub fn storage_class(&self) -> Option<&String> {
+        self.object.spec.as_ref()?.storage_class_name.as_ref()
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_ref().ok()?.as_ref()
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.object.metadata.deletion_timestamp.is_some()
+    }
+
+    pub fn phase(&self) -> &str {
+        self.object.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or_default()
+    }
+}
+
+/// What the servers say.
+#[derive(Clone, Default)]
+pub struct Health {
+    pub info: Option<ServerInfo>,
+    /// The Tenant answers signed calls and can write.
+    pub serving: bool,
+    /// Why it does not, although pods are ready.
+    pub error: Option<String>,
+    /// The servers run on other data than was recorded, or cannot decrypt it.
+    pub mismatch: Option<Outcome>,
+    /// The servers refuse the credentials that they were started with.
+    pub locked_out: bool,
+    /// The servers cannot decrypt the data.
+    pub wrong_key: bool,
+    /// `info` is an earlier answer, so it says nothing about the drives now.
+    pub remembered: bool,
+    /// A ready server that cannot write by itself, as for some seconds after its peers have started.
+    pub lagging: Option<String>,
+    /// A server that started with its peers, and may not have found every drive yet.
+    pub searching: Option<String>,
+}
+
+impl Health {
+    pub fn drives(&self, current: &Revision, servers: &[ServerPod]) -> Count {
+        let pools = &current.inputs.spec.pools;
+        let of_ready_pods = |pool: &Pool| {
+            let ready = servers.iter().filter(|server| server.ready && server.pool == pool.name);
+            ready.map(|_| pool.volumes_per_server).sum::<u32>()
+        };
+        let reported: u32 = self.info.iter().flat_map(ServerInfo::online_drives).map(|_| 1).sum();
+        Count::new(reported.min(pools.iter().map(of_ready_pods).sum()), drive_count(pools))
+    }
+}
+
+/// The contents of Secrets and ConfigMaps. Nothing is read for a halted Tenant.
+#[derive(Default)]
+pub struct Secrets {
+    pub sources: SourceReadings,
+    pub root: Option<Secret>,
+    /// Read only while the state has no CA.
+    pub ca: Option<Secret>,
+    pub retained_kms: Option<Secret>,
+}
+
+/// What the watches do not show about pods. Each is read only when a decision depends on it.
+#[derive(Default)]
+pub struct PodDetails {
+    /// By pool: why the namespace's quota refuses a missing pod.
+    pub quota_refusals: BTreeMap<String, String>,
+    /// By pod: the end of a failing server's log.
+    pub logs: BTreeMap<String, String>,
+    /// Other people's running pods that mount claims.
+    pub mounting: Vec<MountingPod>,
+}
+
+pub struct MountingPod {
+    pub name: String,
+    pub node: Option<String>,
+    pub claims: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Volumes {
+    /// By name: those of the accepted claims.
+    pub bound: BTreeMap<String, PersistentVolume>,
+    /// Those with this Tenant's labels, read only before its first StatefulSet.
+    pub labelled: Vec<PersistentVolume>,
+    /// Read only if a volume is yet to be protected or may be left over.
+    pub namespace_uid: Option<String>,
+    /// By name: the copies of KMS keys in the operator's namespace.
+    pub key_copies: BTreeMap<String, Secret>,
+}
+
+/// What deleted resources have left in MinIO.
+#[derive(Default)]
+pub struct Leftovers {
+    pub tasks: Vec<DeferredTask>,
+    pub orphaned_users: Vec<OrphanedUser>,
+    /// Why some of that is not known.
+    pub failure: Option<Outcome>,
+    /// Tasks wait until the servers are steady.
+    pub due: Option<Timestamp>,
+}
+
+pub struct DeferredTask {
+    pub annotation: String,
+    pub task: Task,
+    /// A resource has taken over what the task would remove.
+    pub overtaken: bool,
+    /// The task is to remove a bucket's remnant, and the bucket exists.
+    pub bucket_exists: bool,
+}

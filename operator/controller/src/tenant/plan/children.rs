@@ -1,0 +1,89 @@
+//! Applies the current revision's Secrets, Services and pools.
+
+use kube::ResourceExt;
+use tenantry_api::tenant::{ROOT_PASSWORD, ROOT_USER, TenantSpec};
+use tenantry_minio::Credentials;
+use tenantry_runtime::child::{Apply, Child, Permit};
+use tenantry_runtime::meta::{annotation, has_owner};
+
+use super::facts::Facts;
+use super::{pools, takeover};
+use crate::sources::secret_text;
+use crate::tenant::action::{Action, Plan};
+use crate::tenant::manifests::{network, secrets, workload};
+use crate::tenant::observed::{Observed, named};
+use crate::tenant::revision::Revision;
+use crate::tenant::state::State;
+
+/// Returns whether Kubernetes has seen every StatefulSet as it should be, so that a deleted pod comes back current.
+pub fn plan(facts: Facts, spec: &TenantSpec, state: &State, current: &Revision, plan: &mut Plan) -> bool {
+    let observed @ Observed { names, owner, children, .. } = facts.observed;
+    let config = secrets::config(&current.config_secret, &current.inputs, names);
+    let ca = state.authority.as_ref().map(|authority| secrets::authority(authority, names, &owner.uid));
+    let needed = [config].into_iter().chain(ca).filter_map(|secret| facts.apply_secret(secret));
+    plan.require("servers or clients need this Secret", needed.chain(root_secret(observed, current)));
+    if let Some(key) = state.bound_kms_key() {
+        let live = observed.secrets.retained_kms.as_ref();
+        let (kept, live) = (secrets::kms(key, live, names, &owner.uid), live.map(|it| &it.metadata));
+        let apply = (!observed.is_applied(&kept, live)).then(|| Action::Apply(Apply::over(kept, live, Permit::Owned)));
+        plan.attempt("the data is lost without its KMS key", apply);
+    }
+    for wanted in network::services(spec, names) {
+        // Servers cannot work without these two, but can with an outdated one.
+        let exists = children.service(&wanted.name).is_some_and(|live| owner.owns(&live.metadata));
+        match !exists && names.essential_services().contains(&wanted.name) {
+            true => plan.require("the servers need this Service", service(facts, wanted)),
+            false => plan.attempt("the Service is declared", service(facts, wanted)),
+        }
+    }
+    let mut settled = true;
+    for running in &current.inputs.spec.pools {
+        // Storage changes need no restart, so they do not wait for the next revision.
+        let pool = spec.pools.iter().find(|pool| pool.name == running.name && pool.shape() == running.shape());
+        settled &= pools::plan(facts, state, pool.unwrap_or(running), current, plan);
+        if let Some(budget) = workload::budget(&current.inputs, running, names) {
+            let live = named(&children.budgets, &budget.name);
+            plan.attempt("node drains must keep quorum", facts.apply(budget, live));
+        }
+    }
+    settled
+}
+
+/// Writes the generated root Secret if it is missing, and accepts a retained one. Edits are never overwritten.
+fn root_secret(observed: &Observed, current: &Revision) -> Option<Action> {
+    let (names, owner, live) = (&observed.names, &observed.owner, observed.secrets.root.as_ref());
+    let labelled = named(&observed.children.secrets, &names.child("root")).filter(|_| live.is_some());
+    if !current.inputs.generated_root
+        || labelled.is_some_and(|it| annotation(it, secrets::ACCEPTED_BY) == Some(&owner.uid))
+    {
+        return None;
+    }
+    let root = match live {
+        None => current.inputs.environment.root().ok()?,
+        Some(live) if !owner.owns(&live.metadata) => return None,
+        Some(live) => Credentials {
+            access_key: secret_text(live, ROOT_USER)?.into(),
+            secret_key: secret_text(live, ROOT_PASSWORD)?.into(),
+        },
+    };
+    Some(Action::Apply(Apply::over(
+        secrets::root(&root, names, &owner.uid),
+        live.map(|it| &it.metadata),
+        Permit::Owned,
+    )))
+}
+
+/// A Service that minio/operator left is adopted, and so keeps its address.
+fn service(facts: Facts, wanted: Child) -> Option<Action> {
+    let observed = facts.observed;
+    let old = facts.probed.predecessor.services.iter().find(|old| old.name_any() == wanted.name);
+    match old.filter(|old| observed.tenant.spec.existing_data.is_some() && takeover::is_old_service(observed, old)) {
+        Some(old) if !has_owner(&old.metadata) => {
+            Some(Action::Apply(Apply::over(wanted, Some(&old.metadata), Permit::Adopt)))
+        }
+        _ => {
+            let live = observed.children.service(&wanted.name).map(|live| &live.metadata);
+            facts.apply(wanted, live)
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Ends what deleted resources have left in MinIO.
+
+use tenantry_runtime::Severity;
+
+use crate::cleanup::Task;
+use crate::tenant::action::{Action, Plan};
+use crate::tenant::observed::{DeferredTask, Leftovers};
+
+pub fn plan(leftovers: &Leftovers) -> Plan {
+    let mut plan = Plan { requeue: leftovers.due, ..Plan::default() };
+    for user in &leftovers.orphaned_users {
+        let event = user.note.clone().map(|note| Action::Event(Severity::Warning, "Disabled", note));
+        plan.attempt(
+            "no TenantUser holds this self-service user",
+            user.calls().into_iter().map(Action::Call).chain(event),
+        );
+    }
+    for DeferredTask { annotation, task, overtaken, bucket_exists } in &leftovers.tasks {
+        let warning = match task {
+            Task::RemoveRemnant(bucket) if *bucket_exists && !overtaken => Some(format!(
+                "bucket {bucket} was deleted while a drive was offline, and exists again, so it is left alone; \
+                 if nobody made it again, MinIO brought it back, and it must be deleted by hand"
+            )),
+            _ => None,
+        };
+        let warning = warning.map(|note| Action::Event(Severity::Warning, "CleanupRefused", note));
+        let clean_up = Action::CleanUp(annotation.clone(), (!overtaken && !bucket_exists).then(|| task.clone()));
+        plan.attempt("a deleted TenantBucket left this to do", [clean_up].into_iter().chain(warning));
+    }
+    plan
+}

@@ -1,0 +1,76 @@
+//! Gathers the evidence for the preflight checks.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use tenantry_api::{Outcome, Reason, keys};
+use tenantry_minio::{Client, ServerInfo};
+use tenantry_runtime::ReconcileContext;
+use tenantry_runtime::error::{Failure, failed_to};
+
+use crate::connection::DEFAULT_REGION;
+use crate::tenant::manifests::{helper, secrets};
+use crate::tenant::observe::pods::dry_run;
+use crate::tenant::observed::Observed;
+use crate::tenant::probed::providers;
+use crate::tenant::revision::Revision;
+use crate::tenant::server_pods::ServerPods;
+use crate::tenant::state::State;
+use crate::tenant::validate::Desired;
+use crate::workload::names::S3_PORT;
+
+/// A pod that the API server refuses would never replace the one that was deleted for it.
+pub async fn dry_runs(
+    context: &ReconcileContext,
+    observed: &Observed<'_>,
+    next: &Revision,
+) -> BTreeMap<String, Result<(), Outcome>> {
+    let mut answers = BTreeMap::new();
+    for pool in &next.inputs.spec.pools {
+        let refused = |cause: &dyn std::fmt::Display| format!("pool {}'s pods would be refused: {cause}", pool.name);
+        let answer = match dry_run(context, next, pool, &observed.names).await {
+            Err(malformed) => Err(Reason::InvalidSpec.because(refused(&malformed) + "; correct the pool")),
+            // The pods that it replaces still count against the quota.
+            Ok(Err(kube::Error::Api(status))) if status.message.contains("exceeded quota") => Ok(()),
+            Ok(Err(kube::Error::Api(status))) if status.code == 422 || status.message.contains("PodSecurity") => {
+                Err(Reason::InvalidSpec.because(refused(&status.message) + "; correct the pool"))
+            }
+            Ok(Err(kube::Error::Api(status))) if matches!(status.code, 400 | 403) => {
+                Err(Reason::ChangeHeld.because(refused(&status.message)))
+            }
+            Ok(other) => other.map_err(|error| failed_to("try out a pod")(error).outcome()),
+        };
+        answers.insert(pool.name.clone(), answer);
+    }
+    answers
+}
+
+/// What the server in the trial pod says, once it is online.
+pub async fn trial(observed: &Observed<'_>, state: &State, next: &Revision) -> Option<ServerInfo> {
+    let wanted = helper::trial(&next.inputs, next.inputs.spec.pools.first()?, &observed.names);
+    let pod = observed.children.helper(&wanted.name).filter(|pod| pod.launched && pod.failure.is_none())?;
+    let address = std::net::SocketAddr::new(pod.address.as_ref()?.parse().ok()?, S3_PORT);
+    let client =
+        Client::new(&format!("http://{address}"), secrets::trial_credentials(&state.key), DEFAULT_REGION, "").ok()?;
+    client.info().await.ok().filter(ServerInfo::is_online)
+}
+
+/// Asks the providers of each revision that servers may be about to restart on.
+pub async fn providers_up(observed: &Observed<'_>, desired: &Desired) -> BTreeSet<String> {
+    let has_outdated = |current: &&Revision| {
+        !ServerPods::new(current, &observed.children.servers).outdated(&observed.children.stateful_sets).is_empty()
+    };
+    let revisions = desired.change(observed.now).into_iter().chain(desired.state.current.iter().filter(has_outdated));
+    let asked = revisions.filter(|_| observed.annotation(keys::SKIP_PROVIDER_CHECK) != Some("true"));
+    let urls: BTreeSet<_> =
+        asked.flat_map(|revision| providers(&revision.inputs.environment)).map(|(_, url)| url.clone()).collect();
+    let mut up = BTreeSet::new();
+    for url in urls {
+        // Nothing is sent or read, so the certificate does not matter; the servers verify it themselves.
+        let client = reqwest::Client::builder().tls_danger_accept_invalid_certs(true).timeout(Duration::from_secs(5));
+        if async { client.build()?.get(&url).send().await?.error_for_status() }.await.is_ok() {
+            up.insert(url);
+        }
+    }
+    up
+}

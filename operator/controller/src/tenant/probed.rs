@@ -1,0 +1,66 @@
+//! What was read once the next revision was known, as plain values. What is absent was not asked, and counts as no.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use k8s_openapi::api::core::v1::Service;
+use kube::api::ObjectMeta;
+use serde_json::Value;
+use tenantry_api::Outcome;
+use tenantry_minio::{Credentials, Decommission, ServerInfo};
+use tenantry_runtime::hash::HashKey;
+
+use super::environment::Environment;
+
+/// minio/operator's labels.
+pub const OLD_TENANT: &str = "v1.min.io/tenant";
+pub const OLD_POOL: &str = "v1.min.io/pool";
+/// The name of both the metrics user and its policy.
+pub const METRICS_USER: &str = "tenantry-metrics";
+const PROVIDER_URL: &str = "MINIO_IDENTITY_OPENID_CONFIG_URL";
+
+#[derive(Default)]
+pub struct Probed {
+    /// By pool: what the API server says to a pod of the next revision.
+    pub dry_runs: BTreeMap<String, Result<(), Outcome>>,
+    /// What the server in the trial pod says.
+    pub trial: Option<ServerInfo>,
+    /// The URLs of the OIDC providers that answer.
+    pub providers_up: BTreeSet<String>,
+    pub missing_classes: BTreeSet<String>,
+    pub predecessor: Predecessor,
+    pub decommissions: Option<Vec<Decommission>>,
+    pub monitoring: Option<Monitoring>,
+    /// Why the last two are absent although they were asked for.
+    pub failures: Vec<Outcome>,
+}
+
+/// Objects under this Tenant's names that the watches do not show, such as minio/operator's.
+#[derive(Default)]
+pub struct Predecessor {
+    pub stateful_sets: Vec<ObjectMeta>,
+    pub services: Vec<Service>,
+    /// Those with minio/operator's label for this Tenant.
+    pub claims: Vec<ObjectMeta>,
+}
+
+#[derive(Default)]
+pub struct Monitoring {
+    pub policy: Option<Value>,
+    pub key_works: bool,
+    pub attached: BTreeSet<String>,
+    /// The cluster has the ServiceMonitor CRD.
+    pub has_crd: bool,
+    pub monitor: Option<ObjectMeta>,
+}
+
+pub fn metrics_credentials(key: &HashKey) -> Credentials {
+    Credentials { access_key: METRICS_USER.into(), secret_key: key.digest(&"metrics", 40) }
+}
+
+/// The enabled OIDC providers, as the variable's name and its URL.
+pub fn providers(environment: &Environment) -> impl Iterator<Item = (&String, &String)> {
+    environment.values.iter().filter(|(name, url)| {
+        let enabled = |suffix| environment.get(&format!("MINIO_IDENTITY_OPENID_ENABLE{suffix}")) != Some("off");
+        !url.is_empty() && name.strip_prefix(PROVIDER_URL).is_some_and(enabled)
+    })
+}

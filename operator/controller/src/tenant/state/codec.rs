@@ -1,0 +1,62 @@
+//! Reads and writes the state's JSON.
+
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tenantry_api::{Outcome, Reason};
+
+use super::frozen::Frozen;
+use super::model::{FORMAT, State};
+use super::v1;
+
+pub const KEY: &str = "state.json";
+
+impl State {
+    pub fn encode(&self) -> String {
+        serde_json::to_string(&v1::State::freeze(self.clone())).unwrap_or_default()
+    }
+
+    /// `secret` names the Secret that `text` is from.
+    pub fn decode(text: &str, secret: &str) -> Result<Self, Outcome> {
+        let format = serde_json::from_str::<Version>(text).ok().map(|version| version.format);
+        if format.is_some_and(|format| format > FORMAT.into()) {
+            return Err(
+                Reason::UnsafeChange.because("a newer operator wrote this Tenant's state; upgrade the operator")
+            );
+        }
+        let consequence = "which can restart the servers and keeps the data";
+        let state = decode_stored::<v1::State>(text, KEY, secret, consequence)?.thaw();
+        let fallback = state.unverified.as_ref().and_then(|unverified| unverified.fallback.as_ref());
+        let mut templates = state.current.iter().chain(fallback).flat_map(|revision| &revision.templates);
+        let is_template = |json| PodTemplateSpec::deserialize(json).is_ok_and(|it| it.metadata.and(it.spec).is_some());
+        if let Some((pool, _)) = templates.find(|(_, json)| !is_template(*json)) {
+            return Err(unreadable(KEY, secret, &format!("the pod template of pool {pool}"), consequence));
+        }
+        Ok(state)
+    }
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+/// Names the place of a fault and never the value there, which may be secret. `consequence` is that of deleting `secret`.
+pub fn decode_stored<T: DeserializeOwned>(
+    text: &str,
+    key: &str,
+    secret: &str,
+    consequence: &str,
+) -> Result<T, Outcome> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
+        let place = if error.inner().is_data() { error.path().to_string() } else { "the JSON".into() };
+        unreadable(key, secret, &place, consequence)
+    })
+}
+
+fn unreadable(key: &str, secret: &str, place: &str, consequence: &str) -> Outcome {
+    Reason::StateUnreadable.because(format!(
+        "key {key} of Secret {secret} is damaged at {place}, so nothing is changed; \
+         restore the Secret from a backup, or delete it, {consequence}"
+    ))
+}

@@ -1,0 +1,116 @@
+//! Refuses changes that would hide or strand data. MinIO itself starts happily on most of them.
+
+use tenantry_api::tenant::{Pool, TenantSpec};
+use tenantry_api::{Outcome, Reason, units, validate};
+
+use crate::tenant::environment::Environment;
+use crate::tenant::observed::{Children, Claim};
+use crate::tenant::state::State;
+use crate::volumes::record::{PoolLayout, VolumeLayout};
+use crate::workload::names::Names;
+
+/// `spec` with only the pools that should run.
+pub fn running_spec(spec: &TenantSpec, state: &State) -> TenantSpec {
+    let holds_data = |pool: &Pool| match state.formatted_layout() {
+        Some(data) => data.has_pool(&pool.name),
+        None => spec.existing_data.is_some(),
+    };
+    let runs = |pool: &&Pool| !state.decommissioned.contains(&pool.name) && (!pool.decommission || holds_data(pool));
+    TenantSpec { pools: spec.pools.iter().filter(runs).cloned().collect(), ..spec.clone() }
+}
+
+fn unsafe_change(message: String) -> Result<(), Outcome> {
+    Err(Reason::UnsafeChange.because(message))
+}
+
+pub fn layout(spec: &TenantSpec, state: &State) -> Result<(), Outcome> {
+    if let Some(data) = state.formatted_layout() {
+        if data.sub_path != spec.sub_path {
+            return unsafe_change(format!(
+                "the volumes hold their data under subPath {:?}, and MinIO would start empty under {:?}; set it back",
+                data.sub_path, spec.sub_path
+            ));
+        }
+        let formatted: Vec<_> = data.pools.iter().filter(|pool| !state.decommissioned.contains(&pool.name)).collect();
+        formatted.iter().try_for_each(|old| same_pool(old, spec))?;
+        if let Some((old, _)) = formatted.iter().zip(&spec.pools).find(|(old, new)| old.name != new.name) {
+            return unsafe_change(format!(
+                "pool {} has moved in spec.pools; keep the order, and append new pools",
+                old.name
+            ));
+        }
+    }
+    let shapes: Vec<_> = spec.pools.iter().map(|pool| (pool.name.as_str(), pool.shape())).collect();
+    validate::layout(&shapes).map_err(|message| Reason::InvalidSpec.because(format!("spec.pools: {message}")))
+}
+
+fn same_pool(old: &PoolLayout, spec: &TenantSpec) -> Result<(), Outcome> {
+    let PoolLayout { name, servers, volumes_per_server, claim_prefix, existing_claim } = old;
+    let claims = existing_claim
+        .as_ref()
+        .map_or(format!("claimPrefix {claim_prefix:?}"), |claim| format!("existingClaim {claim}"));
+    let shape = format!("servers {servers}, volumesPerServer {volumes_per_server}, {claims}");
+    match spec.pools.iter().find(|pool| pool.name == *name) {
+        None => unsafe_change(format!(
+            "pool {name} ({shape}) holds data but is not in spec.pools; put it back, and set decommission to empty it first"
+        )),
+        Some(new) if PoolLayout::from(new) != *old => unsafe_change(format!(
+            "the volumes of pool {name} were formatted with {shape}; set it back, and append a pool to grow"
+        )),
+        Some(_) => Ok(()),
+    }
+}
+
+pub fn kms(environment: &Environment, data: Option<&VolumeLayout>) -> Result<(), Outcome> {
+    match data.and_then(|data| data.kms.as_ref()) {
+        Some(recorded) if !recorded.matches(environment.kms_identity()) => unsafe_change(
+            "the KMS key is missing or not the one that encrypted these volumes, so their objects and users would be \
+             unreadable; restore the original key"
+                .into(),
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Whether the claims that exist under the pools' names may be mounted, and need not shrink.
+pub fn claims(spec: &TenantSpec, names: &Names, children: &Children) -> Result<(), Outcome> {
+    for pool in &spec.pools {
+        for (name, claim) in names.claims(pool).iter().filter_map(|name| children.claims.get_key_value(name)) {
+            acceptable(name, claim, pool, spec, names)?;
+            let wanted = pool.storage.size.as_ref().and_then(units::bytes);
+            if let Some(has) = claim.requested().filter(|has| wanted.is_some() && units::bytes(has) > wanted) {
+                let message = format!(
+                    "claim {name} has {} and cannot shrink; set pool {}'s storage.size to that or more",
+                    has.0, pool.name
+                );
+                return unsafe_change(message);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn acceptable(name: &str, claim: &Claim, pool: &Pool, spec: &TenantSpec, names: &Names) -> Result<(), Outcome> {
+    let invited = spec.existing_data.is_some() || pool.storage.existing_claim.is_some();
+    let conflict = |fault: &str| Err(Reason::Conflict.because(format!("claim {name} {fault}")));
+    match claim.record.as_ref().map_err(Outcome::clone)? {
+        None if !invited => {
+            conflict("exists and is not the operator's; set existingData to take it over, or rename the pool")
+        }
+        Some(record) if record.tenant != names.tenant => {
+            conflict(&format!("belongs to Tenant {}; use that name, or other claims", record.tenant))
+        }
+        Some(record) if record.retired => unsafe_change(format!(
+            "claim {name} is left from a decommissioned pool; delete it, or give the pool a new name"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Releases are named by their time, so their digits sort. One without a time, such as a development build, is no downgrade.
+pub fn is_downgrade(ran: &str, next: &str) -> bool {
+    let time = |release: &str| {
+        Some(release.chars().filter(char::is_ascii_digit).take(14).collect::<String>()).filter(|t| t.len() == 14)
+    };
+    time(ran).zip(time(next)).is_some_and(|(ran, next)| next < ran)
+}

@@ -1,0 +1,107 @@
+//! Turns the spec and its Secrets into the next revision, or a refusal. It reads and writes nothing.
+
+pub mod data_safety;
+mod resolve;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tenantry_api::tenant::TenantSpec;
+use tenantry_api::{Declared, Outcome, Reason};
+use tenantry_runtime::plan::later;
+
+use super::observed::{Observed, Timers};
+use super::revision::Revision;
+use super::state::State;
+
+/// Edits that follow each other within this time make one restart.
+const QUIET_TIME: Duration = Duration::from_millis(2500);
+
+pub struct Desired {
+    /// The declared spec. If that is refused, the last accepted one, so that running servers are still looked after.
+    pub spec: TenantSpec,
+    pub refusal: Option<Outcome>,
+    /// With renewed certificates, and with `current` replaced by an equal revision.
+    pub state: State,
+    pub next: Next,
+    /// Fields of the spec override other variables than before.
+    pub warning: Option<String>,
+    /// When a CA rollover takes its next step.
+    pub due: Option<Timestamp>,
+}
+
+pub enum Next {
+    /// The servers run it already.
+    Current,
+    Refused(Outcome),
+    /// The servers are hibernated and could not verify it.
+    Deferred,
+    /// With the time since when it has stood unedited.
+    Change(Box<Revision>, Timestamp),
+}
+
+impl Desired {
+    /// When a change to running servers has waited long enough for further edits.
+    pub fn quiet_at(&self) -> Option<Timestamp> {
+        let Next::Change(_, since) = &self.next else { return None };
+        self.state.current.as_ref().map(|_| later(*since, QUIET_TIME))
+    }
+
+    /// The change, once it is due for its preflight checks.
+    pub fn change(&self, now: Timestamp) -> Option<&Revision> {
+        let Next::Change(next, _) = &self.next else { return None };
+        self.quiet_at().is_none_or(|time| time <= now).then_some(next)
+    }
+}
+
+/// Fails if the Tenant is halted, or if its spec is refused and none was accepted before.
+pub fn validate(observed: &Observed, state: &State, timers: &Timers) -> Result<Desired, Outcome> {
+    if observed.is_halted() {
+        return Err(Reason::Suspended.because(""));
+    }
+    let (spec, refusal) = accepted_spec(observed, state)?;
+    let (mut state, mut warning) = (state.clone(), None);
+    let next = match resolve::inputs(observed, &spec, &mut state) {
+        Ok(inputs) => {
+            let overridden = &inputs.environment.overridden;
+            if !overridden.is_empty()
+                && Some(overridden) != state.current.as_ref().map(|it| &it.inputs.environment.overridden)
+            {
+                let names = overridden.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+                warning = Some(format!("fields of the spec override {names}; remove the variables or the fields"));
+            }
+            let next = Revision::new(inputs, state.current.as_ref(), &observed.names, &state.key);
+            classify(observed, next, &mut state, timers)
+        }
+        Err(refusal) => Next::Refused(refusal),
+    };
+    let settings = spec.tls.as_ref().and_then(|tls| tls.generate.as_ref());
+    let due = state.authority.as_ref().zip(settings).and_then(|(authority, settings)| authority.next_step(settings));
+    Ok(Desired { spec, refusal, state, next, warning, due: due.filter(|due| *due > observed.now) })
+}
+
+fn accepted_spec(observed: &Observed, state: &State) -> Result<(TenantSpec, Option<Outcome>), Outcome> {
+    let spec = data_safety::running_spec(&observed.tenant.spec, state);
+    let checked = (observed.tenant.validate().into_result())
+        .and_then(|()| data_safety::layout(&spec, state))
+        .and_then(|()| data_safety::claims(&spec, &observed.names, &observed.children));
+    let Err(refusal) = checked else { return Ok((spec, None)) };
+    // A refused Tenant must not come to own what an earlier one of its name left behind.
+    let current = state.current.as_ref().filter(|_| !observed.inherits_state()).ok_or(refusal.clone())?;
+    Ok((data_safety::running_spec(&current.inputs.spec, state), Some(refusal)))
+}
+
+fn classify(observed: &Observed, next: Revision, state: &mut State, timers: &Timers) -> Next {
+    if state.current.as_ref().is_some_and(|current| current.id() == next.id()) {
+        (state.current, state.rejected) = (Some(next), None);
+        Next::Current
+    } else if let Some(rejected) = state.rejected.as_ref().filter(|it| next.has_id(&it.id, &observed.names, &state.key))
+    {
+        Next::Refused(Reason::RolledBack.because(&rejected.message))
+    } else if observed.tenant.spec.hibernate && state.current.is_some() {
+        Next::Deferred
+    } else {
+        let seen = timers.change_seen.as_ref().filter(|(id, _)| *id == next.id());
+        Next::Change(next.into(), seen.map_or(observed.now, |(_, since)| *since))
+    }
+}

@@ -1,0 +1,72 @@
+//! Reads of what is not watched into a store. Reading a Secret or a ConfigMap makes the reconcile depend on it.
+
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
+use kube::Api;
+use kube::api::{ApiResource, ObjectMeta};
+
+use crate::error::{Result, failed_to, unless_gone};
+use crate::{Dependency, NamespacedName, ReconcileContext};
+
+impl ReconcileContext {
+    pub async fn secret(&mut self, name: &str) -> Result<Option<Secret>> {
+        self.secret_in(&self.name().with_name(name)).await
+    }
+
+    /// The namespace must be a watched one.
+    pub async fn secret_in(&mut self, name: &NamespacedName) -> Result<Option<Secret>> {
+        let api = Api::<Secret>::namespaced(self.runtime.client.clone(), &name.namespace);
+        let read = async { api.get_opt(&name.name).await.map_err(failed_to(format!("read Secret {}", name.name))) };
+        self.read_through(Dependency::secret(name), read).await
+    }
+
+    /// The ConfigMap's text in the shape of a Secret, so that both are read alike.
+    pub async fn config_map(&mut self, name: &str) -> Result<Option<Secret>> {
+        let api = self.api::<ConfigMap>();
+        let read = async {
+            let map = api.get_opt(name).await.map_err(failed_to(format!("read ConfigMap {name}")))?;
+            let data = map.map(|map| map.data.into_iter().flatten().map(|(key, text)| (key, ByteString(text.into()))));
+            Ok(data.map(|data| Secret { data: Some(data.collect()), ..Default::default() }))
+        };
+        self.read_through(Dependency::config_map(&self.name().with_name(name)), read).await
+    }
+
+    async fn read_through(
+        &mut self,
+        dependency: Dependency,
+        read: impl Future<Output = Result<Option<Secret>>>,
+    ) -> Result<Option<Secret>> {
+        // An edit can come with a changed Secret, whose own watch event is still on its way.
+        let (epoch, generation) = (self.depend_on(dependency), self.meta.generation);
+        if let Some(cached) = self.memory.reads.get(&dependency).filter(|it| (it.0, it.1) == (epoch, generation)) {
+            return Ok(cached.2.clone());
+        }
+        let mut found = read.await?;
+        found.iter_mut().for_each(|secret| secret.metadata.managed_fields = None);
+        if self.caches_reads {
+            self.memory.reads.insert(dependency, Box::new((epoch, generation, found.clone())));
+        }
+        Ok(found)
+    }
+
+    /// Call it before writing a Secret, so that the next read does not depend on the watch's delay.
+    pub fn forget_secret(&mut self, name: &NamespacedName) {
+        self.memory.reads.remove(&Dependency::secret(name));
+    }
+
+    /// A Role in a namespace can grant this read, so it works without cluster-wide rights too.
+    pub async fn namespace(&mut self, name: &str) -> Result<ObjectMeta> {
+        self.depend_on(Dependency::namespace(name));
+        let namespace = Api::<Namespace>::all(self.runtime.client.clone()).get_metadata(name).await;
+        Ok(namespace.map_err(failed_to(format!("read Namespace {name}")))?.metadata)
+    }
+
+    /// Asks the API server for an object's metadata.
+    pub async fn look_up(&mut self, resource: &ApiResource, name: &str) -> Result<Option<ObjectMeta>> {
+        if resource.kind == "Secret" {
+            self.depend_on(Dependency::secret(&self.name().with_name(name)));
+        }
+        let found = unless_gone(self.dynamic(resource).get_metadata(name).await);
+        Ok(found.map_err(failed_to(format!("read {} {name}", resource.kind)))?.map(|object| object.metadata))
+    }
+}
