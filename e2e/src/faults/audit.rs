@@ -65,6 +65,7 @@ impl World {
                 let servers = site.spec["pools"][0]["servers"].as_u64().unwrap_or(1);
                 expected.extend((0..servers).map(|_| "persistentvolume".to_owned()));
                 expected.extend((0..servers).map(|server| format!("persistentvolumeclaim/data0-store-main-{server}")));
+                expected.extend(site.spec.get("kms").map(|_| "secret/store-retained-kms".to_owned()));
                 expected.push("secret/store-root".into());
             }
             site.env.until_only(&expected.iter().map(String::as_str).collect::<Vec<_>>()).await?;
