@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde_json::{Value, json};
+use tenantry::cli::input;
+use tenantry::tenant::fuzzing;
 use tenantry_api::policy::{self, Subject};
-use tenantry_api::{env_file, template, units};
+use tenantry_api::{env_file, keys, template, units};
 use tenantry_minio::drives_in;
 use tenantry_minio::payload::{self, BadPayload};
 
@@ -106,4 +108,32 @@ pub fn drive_list(input: &[u8]) {
     let reply = [&[1][..], &KEY, &payload::encrypt_with_key(&KEY, input).unwrap_or_default()].concat();
     let names = input.windows(FILE.len()).filter(|part| *part == FILE).count();
     assert!(drives_in(&reply).is_none_or(|drives| (1..=names).contains(&drives.len())));
+}
+
+/// A stored state is refused, or opens, gives manifests, and is stored in a form that opens to the same.
+pub fn state(input: &[u8]) {
+    if let Ok(stored) = fuzzing::reopen_state(&String::from_utf8_lossy(input)) {
+        assert_eq!(fuzzing::reopen_state(&stored).as_ref(), Ok(&stored));
+    }
+}
+
+/// No override takes away the labels by which a pod is found, or the hashes by which it is compared.
+pub fn pod_overrides(input: &[u8]) {
+    let Ok(overrides) = serde_json::from_slice::<Value>(input) else { return };
+    let spec = json!({"pools": [{"name": "main", "storage": {"size": "1Gi"}, "podOverrides": overrides}]});
+    for template in serde_json::from_value(spec).map(fuzzing::pod_templates).unwrap_or_default() {
+        let metadata = &template["metadata"];
+        assert_eq!([&metadata["labels"][keys::TENANT], &metadata["labels"][keys::POOL]], ["store", "main"]);
+        assert!(
+            ["peers", "template"].iter().all(|it| metadata["annotations"][format!("tenantry.dev/{it}")].is_string())
+        );
+    }
+}
+
+/// A file is refused, or gives documents that read the same once they are saved as JSON.
+pub fn manifests(file: &[u8]) {
+    for document in input::parse("file.yaml", file).unwrap_or_default() {
+        let again = input::parse("file.json", document.value.to_string().as_bytes()).unwrap_or_default();
+        assert_eq!(again.first().map(|it| (it.kind(), it.name())), Some((document.kind(), document.name())));
+    }
 }

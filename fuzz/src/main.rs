@@ -11,12 +11,15 @@ use std::sync::LazyLock;
 type Check = fn(&[u8]);
 
 /// Each has a folder of first inputs in `seeds`.
-const PARSERS: [(&str, Check); 6] = [
+const PARSERS: [(&str, Check); 9] = [
     ("drive-list", checks::drive_list),
     ("env-file", checks::env_file),
+    ("manifests", checks::manifests),
     ("payload", checks::payload),
+    ("pod-overrides", checks::pod_overrides),
     ("policy", checks::policy),
     ("quantity", checks::quantity),
+    ("state", checks::state),
     ("template", checks::template),
 ];
 

@@ -42,6 +42,30 @@ proptest! {
     }
 
     #[test]
+    fn states_with_one_value_replaced(at in any::<prop::sample::Index>(), value in json()) {
+        let mut state: Value = serde_json::from_slice(include_bytes!("../seeds/state/format-1.json")).unwrap();
+        let mut pointers = vec![String::new()];
+        for index in 0.. {
+            let Some(parent) = pointers.get(index).cloned() else { break };
+            let fields = state.pointer(&parent).and_then(Value::as_object).into_iter().flatten();
+            pointers.extend(fields.map(|(key, _)| format!("{parent}/{}", key.replace('/', "~1"))));
+        }
+        *state.pointer_mut(at.get::<String>(&pointers)).unwrap() = value;
+        checks::state(state.to_string().as_bytes());
+    }
+
+    #[test]
+    fn overrides_of_any_shape(value in json(), path in prop::collection::vec(r"metadata|labels|annotations|spec|containers|\$patch", 0..3)) {
+        let overrides = path.into_iter().fold(value, |inner, key| serde_json::json!({key: inner}));
+        checks::pod_overrides(overrides.to_string().as_bytes());
+    }
+
+    #[test]
+    fn manifest_files(text in r"(kind: Tenant|metadata:|name: a|items:|kind: List|---|- |  |\n|\r\n|[\[\]{}:,&*#]|.){0,20}") {
+        checks::manifests(text.as_bytes());
+    }
+
+    #[test]
     fn templates(text in r"(\$\(|\$|\)|A|.){0,20}") {
         checks::template(text.as_bytes());
     }
