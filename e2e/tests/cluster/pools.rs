@@ -78,7 +78,7 @@ fn a_decommission_can_be_cancelled_and_survives_a_restart() {
         env.ready(TENANT).await?;
 
         env.edit(TENANT, &pools(true)).await?;
-        env.says(TENANT, "Decommissioning", "pool old ").await?;
+        env.says(TENANT, "Decommissioning", "pool old is being decommissioned").await?;
         env.edit(TENANT, &pools(false)).await?;
         env.event("DecommissionCancelled", "pool old").await?;
         assert_eq!(env.ready(TENANT).await?["status"]["pools"][0]["state"], "Active");

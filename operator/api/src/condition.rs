@@ -43,9 +43,9 @@ pub fn shorten(mut message: String) -> String {
     message
 }
 
-/// The first of the gravest problems.
-pub fn worst(problems: impl IntoIterator<Item = Outcome>) -> Option<Outcome> {
-    problems.into_iter().min_by_key(|problem| std::cmp::Reverse(problem.reason.state()))
+/// The first of the gravest outcomes.
+pub fn worst(outcomes: impl IntoIterator<Item = Outcome>) -> Option<Outcome> {
+    outcomes.into_iter().min_by_key(|outcome| std::cmp::Reverse(outcome.reason.state()))
 }
 
 /// Builds one generation's conditions, keeping the transition times of those that did not flip.
@@ -127,8 +127,8 @@ mod tests {
 
     #[test]
     fn the_first_stall_outranks_waiting() {
-        let problems = [Reason::Starting.because("a"), Reason::Conflict.because("b"), Reason::Rejected.because("c")];
-        assert_eq!(worst(problems).unwrap().message, "b");
+        let outcomes = [Reason::Starting.because("a"), Reason::Conflict.because("b"), Reason::Rejected.because("c")];
+        assert_eq!(worst(outcomes).unwrap().message, "b");
     }
 
     #[test]

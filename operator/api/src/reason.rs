@@ -47,7 +47,7 @@ pub enum Reason {
     ChangeHeld,
     /// Servers or drives are offline, or a server cannot write yet. Look at the pod or claim that the message names.
     Degraded,
-    /// A pool is draining. Wait, or set `decommission: false` to cancel.
+    /// A pool is being decommissioned. Wait, or set `decommission: false` to cancel.
     Decommissioning,
     /// `existingData` waits for a claim to appear, for a look at the drives, or for the old Tenant to be deleted with `--cascade=orphan`.
     WaitingForData,
@@ -87,7 +87,7 @@ pub enum Reason {
     RetainedVolumesFound,
     /// A Secret in which the operator keeps the Tenant's state is damaged, so nothing is changed. Restore it from a backup, or delete it.
     StateUnreadable,
-    /// MinIO gave up draining a pool. Make room in the other pools, then turn `decommission` off and on.
+    /// MinIO gave up decommissioning a pool. Make room in the other pools, then turn `decommission` off and on.
     DecommissionFailed,
     /// Something else holds a name that this resource needs. Rename or delete one of the two.
     Conflict,

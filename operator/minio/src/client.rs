@@ -1,5 +1,6 @@
 //! The connection to one deployment, and signed requests on it.
 
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use aws_sdk_s3::config::retry::RetryConfig;
@@ -16,7 +17,8 @@ use rustls::pki_types::pem::PemObject;
 use serde::de::DeserializeOwned;
 
 use crate::log::{LogWrites, log_write};
-use crate::{Error, Result, payload};
+use crate::payload::{BadPayload, Sealer};
+use crate::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// Without quorum, some calls hang instead of failing.
@@ -51,6 +53,7 @@ pub struct Client {
     pub(crate) endpoint: String,
     credentials: Credentials,
     region: String,
+    sealer: Arc<OnceLock<std::result::Result<Sealer, BadPayload>>>,
 }
 
 impl Client {
@@ -102,6 +105,7 @@ impl Client {
             endpoint: endpoint.into(),
             credentials,
             region: region.into(),
+            sealer: Arc::default(),
         })
     }
 
@@ -153,10 +157,10 @@ impl<'a> Call<'a> {
         Self { body: body.to_string().into_bytes(), ..self }
     }
 
-    pub async fn encrypted(self, body: impl ToString) -> Result<Self> {
-        let (password, body) = (self.credentials.secret_key.clone(), body.to_string());
-        let sealing = tokio::task::spawn_blocking(move || payload::encrypt(&password, body.as_bytes()));
-        let sealed = sealing.await.map_err(|error| Error::failed(self.operation, &error))?;
+    /// Encrypts with the client's own secret key, so the call must be signed with that.
+    pub fn encrypted(self, body: impl ToString) -> Result<Self> {
+        let sealer = self.client.sealer.get_or_init(|| Sealer::new(&self.client.credentials.secret_key));
+        let sealed = sealer.as_ref().map_err(|_| BadPayload).and_then(|it| it.encrypt(body.to_string().as_bytes()));
         Ok(Self { body: sealed.map_err(|error| Error::failed(self.operation, &error))?, ..self })
     }
 

@@ -75,7 +75,7 @@ impl Client {
     /// Creates the user or changes its secret key, keeping its policies and groups.
     pub async fn put_user(&self, key: &Credentials, enabled: bool) -> Result<()> {
         let body = json!({"secretKey": key.secret_key, "status": status(enabled)});
-        self.admin(Method::PUT, "add-user", &[("accessKey", &key.access_key)]).encrypted(body).await?.send().await
+        self.admin(Method::PUT, "add-user", &[("accessKey", &key.access_key)]).encrypted(body)?.send().await
     }
 
     pub async fn set_user_enabled(&self, name: &str, enabled: bool) -> Result<()> {
@@ -116,7 +116,7 @@ impl Client {
     /// Gives `user` another key pair that follows its rights. The encrypted reply only repeats the pair, and is dropped.
     pub async fn add_access_key(&self, user: &str, key: &Credentials) -> Result<()> {
         let body = json!({"targetUser": user, "accessKey": key.access_key, "secretKey": key.secret_key});
-        self.admin(Method::PUT, "add-service-account", &[]).encrypted(body).await?.send().await
+        self.admin(Method::PUT, "add-service-account", &[]).encrypted(body)?.send().await
     }
 
     pub async fn remove_access_key(&self, access_key: &str) -> Result<()> {

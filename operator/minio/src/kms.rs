@@ -23,7 +23,7 @@ fn decrypted(result: Result<()>) -> Result<bool> {
 impl Client {
     /// Changes nothing: the server reads its stored configuration, and only then refuses this setting.
     pub async fn can_decrypt_config(&self) -> Result<bool> {
-        decrypted(self.admin(Method::PUT, "set-config-kv", &[]).encrypted("api tenantry_probe=1").await?.send().await)
+        decrypted(self.admin(Method::PUT, "set-config-kv", &[]).encrypted("api tenantry_probe=1")?.send().await)
     }
 
     /// For data that got its key late, and so has a plain configuration. Reads all of IAM, and samples objects.

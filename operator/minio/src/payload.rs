@@ -17,16 +17,30 @@ const PBKDF2_AES: u8 = 2;
 #[error("the payload is malformed, or encrypted with another key")]
 pub struct BadPayload;
 
-/// Encrypts with PBKDF2, which spares both sides the 64 MiB that Argon2id takes.
-pub fn encrypt(password: &str, plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
-    let (mut salt, mut nonce) = ([0; 32], [0; 8]);
-    rand::fill(&mut salt).and_then(|()| rand::fill(&mut nonce)).map_err(|_| BadPayload)?;
-    seal(password, &salt, &nonce, plaintext)
+/// Encrypts with PBKDF2, which spares both sides the 64 MiB that Argon2id takes. Deriving the key takes milliseconds,
+/// so a client does that once, and each payload has a random nonce of its own.
+pub struct Sealer {
+    salt: [u8; 32],
+    secret: [u8; 32],
 }
 
-fn seal(password: &str, salt: &[u8; 32], nonce: &[u8; 8], plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
-    let pieces = Stream::new(password, salt, PBKDF2_AES, nonce)?.seal(plaintext)?;
-    Ok([&salt[..], &[PBKDF2_AES], nonce, &pieces].concat())
+impl Sealer {
+    pub fn new(password: &str) -> Result<Self, BadPayload> {
+        let mut salt = [0; 32];
+        rand::fill(&mut salt).map_err(|_| BadPayload)?;
+        Ok(Self { salt, secret: derive(password, &salt, PBKDF2_AES)? })
+    }
+
+    pub fn encrypt(&self, plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
+        let mut nonce = [0; 8];
+        rand::fill(&mut nonce).map_err(|_| BadPayload)?;
+        self.seal(&nonce, plaintext)
+    }
+
+    fn seal(&self, nonce: &[u8; 8], plaintext: &[u8]) -> Result<Vec<u8>, BadPayload> {
+        let pieces = Stream::keyed(&AES_256_GCM, &self.secret, nonce)?.seal(plaintext)?;
+        Ok([&self.salt[..], &[PBKDF2_AES], nonce, &pieces].concat())
+    }
 }
 
 /// Decrypts any of the three algorithms. Argon2id blocks for about 0.1 s and takes 64 MiB, so the operator makes
@@ -35,7 +49,8 @@ pub fn decrypt(password: &str, payload: &[u8]) -> Result<Vec<u8>, BadPayload> {
     let (salt, rest) = payload.split_first_chunk::<32>().ok_or(BadPayload)?;
     let (algorithm, rest) = rest.split_first().ok_or(BadPayload)?;
     let (nonce, pieces) = rest.split_first_chunk::<8>().filter(|(_, rest)| rest.len() >= TAG).ok_or(BadPayload)?;
-    Stream::new(password, salt, *algorithm, nonce)?.open(pieces)
+    let cipher = if *algorithm == ARGON2_CHACHA { &CHACHA20_POLY1305 } else { &AES_256_GCM };
+    Stream::keyed(cipher, &derive(password, salt, *algorithm)?, nonce)?.open(pieces)
 }
 
 /// Decrypts sealed pieces that came with a key of their own.
@@ -48,6 +63,24 @@ pub fn encrypt_with_key(key: &[u8; 32], plaintext: &[u8]) -> Result<Vec<u8>, Bad
     Stream::keyed(&AES_256_GCM, key, &[0; 8])?.seal(plaintext)
 }
 
+fn derive(password: &str, salt: &[u8; 32], algorithm: u8) -> Result<[u8; 32], BadPayload> {
+    let mut secret = [0; 32];
+    match algorithm {
+        PBKDF2_AES => {
+            let rounds = NonZeroU32::new(8192).ok_or(BadPayload)?;
+            pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, salt, password.as_bytes(), &mut secret);
+        }
+        ARGON2_AES | ARGON2_CHACHA => {
+            let params = argon2::Params::new(65_536, 1, 4, Some(32)).map_err(|_| BadPayload)?;
+            argon2::Argon2::new(argon2::Algorithm::Argon2id, argon2::Version::V0x13, params)
+                .hash_password_into(password.as_bytes(), salt, &mut secret)
+                .map_err(|_| BadPayload)?;
+        }
+        _ => return Err(BadPayload),
+    }
+    Ok(secret)
+}
+
 struct Stream {
     key: LessSafeKey,
     nonce: [u8; 8],
@@ -56,24 +89,6 @@ struct Stream {
 }
 
 impl Stream {
-    fn new(password: &str, salt: &[u8; 32], algorithm: u8, nonce: &[u8; 8]) -> Result<Self, BadPayload> {
-        let mut secret = [0; 32];
-        match algorithm {
-            PBKDF2_AES => {
-                let rounds = NonZeroU32::new(8192).ok_or(BadPayload)?;
-                pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, salt, password.as_bytes(), &mut secret);
-            }
-            ARGON2_AES | ARGON2_CHACHA => {
-                let params = argon2::Params::new(65_536, 1, 4, Some(32)).map_err(|_| BadPayload)?;
-                argon2::Argon2::new(argon2::Algorithm::Argon2id, argon2::Version::V0x13, params)
-                    .hash_password_into(password.as_bytes(), salt, &mut secret)
-                    .map_err(|_| BadPayload)?;
-            }
-            _ => return Err(BadPayload),
-        }
-        Self::keyed(if algorithm == ARGON2_CHACHA { &CHACHA20_POLY1305 } else { &AES_256_GCM }, &secret, nonce)
-    }
-
     fn keyed(cipher: &'static Algorithm, secret: &[u8; 32], nonce: &[u8; 8]) -> Result<Self, BadPayload> {
         let key = LessSafeKey::new(UnboundKey::new(cipher, secret).map_err(|_| BadPayload)?);
         let mut binding = Vec::new();
@@ -133,8 +148,9 @@ mod tests {
     const PBKDF2: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f020001020304050607ce37aa6c1119a67e6fad5f6bb709af3ae6d191ae5ee1a978a525dc9759c250d319e823ecc9bce508bb16899704d1bbf33b4e8178cdddc9e6687485ee";
 
     fn sealed(plaintext: &str) -> Vec<u8> {
-        seal(PASSWORD, &std::array::from_fn(|i| i as u8), &std::array::from_fn(|i| i as u8), plaintext.as_bytes())
-            .unwrap()
+        let salt = std::array::from_fn(|i| i as u8);
+        let sealer = Sealer { salt, secret: derive(PASSWORD, &salt, PBKDF2_AES).unwrap() };
+        sealer.seal(&std::array::from_fn(|i| i as u8), plaintext.as_bytes()).unwrap()
     }
 
     #[test]
@@ -166,7 +182,7 @@ mod tests {
         #[test]
         fn a_whole_payload_opens_and_a_cut_one_does_not(pieces in 0usize..3, extra in 0usize..2, cut in any::<prop::sample::Index>()) {
             let plaintext = vec![7; pieces * PIECE + extra];
-            let payload = encrypt(PASSWORD, &plaintext).unwrap();
+            let payload = Sealer::new(PASSWORD).unwrap().encrypt(&plaintext).unwrap();
             prop_assert_eq!(decrypt(PASSWORD, &payload), Ok(plaintext));
             for length in [cut.index(payload.len()), (41 + PIECE + TAG).min(payload.len() - 1)] {
                 prop_assert_eq!(decrypt(PASSWORD, &payload[..length]), Err(BadPayload));

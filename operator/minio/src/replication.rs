@@ -130,7 +130,7 @@ impl Client {
         });
         let query = [("bucket", bucket), ("creds", "true"), ("update", "true")];
         let query = if target.arn.is_empty() { &query[..1] } else { &query[..] };
-        self.admin(Method::PUT, "set-remote-target", query).encrypted(body).await?.json().await
+        self.admin(Method::PUT, "set-remote-target", query).encrypted(body)?.json().await
     }
 
     pub async fn remove_remote_target(&self, bucket: &str, arn: &str) -> Result<()> {

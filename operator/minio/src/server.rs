@@ -97,12 +97,12 @@ pub enum DecommissionState {
 struct PoolReply {
     cmdline: String,
     #[serde(default, deserialize_with = "or_empty")]
-    decommission_info: DrainReply,
+    decommission_info: DecommissionReply,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct DrainReply {
+struct DecommissionReply {
     start_time: String,
     complete: bool,
     failed: bool,
@@ -145,7 +145,7 @@ impl Client {
         Ok(pools.into_iter().map(Decommission::from).collect())
     }
 
-    /// On a completed pool this starts over, so read [`Self::drains`] first.
+    /// On a completed pool this starts over, so read [`Self::decommissions`] first.
     pub async fn start_decommission(&self, pool: &str) -> Result<()> {
         self.admin(Method::POST, "pools/decommission", &[("pool", pool)]).send().await
     }

@@ -24,7 +24,7 @@ impl ReconcileContext {
             if *permit == Permit::Owned {
                 self.owner.check(&child.resource.kind, live)?;
             }
-            if self.memory.applied.contains(child, live) {
+            if self.cache.applied.contains(child, live) {
                 return Ok(live.clone());
             }
         }
@@ -37,7 +37,7 @@ impl ReconcileContext {
             self.confirm_current().await?;
         }
         let written = self.write(child, live.as_ref(), *permit).await.map_err(failed_to(format!("apply {child:?}")))?;
-        self.memory.applied.insert(child, &written);
+        self.cache.applied.insert(child, &written);
         Ok(written)
     }
 

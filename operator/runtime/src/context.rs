@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 use tenantry_api::common::CommonStatus;
 use tenantry_api::{Declared, condition, keys};
 
+use crate::cache::Cache;
 use crate::child::{Applied, Owner};
 use crate::dependencies::Epoch;
 use crate::error::{Error, Result, failed_to, unless_gone};
-use crate::memory::Memory;
 use crate::{Dependency, NamespacedName, Runtime};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -32,7 +32,7 @@ pub struct ReconcileContext {
     pub owner: Owner,
     /// The resource's metadata, as of our last write to it.
     pub(crate) meta: ObjectMeta,
-    pub(crate) memory: Memory,
+    pub(crate) cache: Cache,
     /// The soonest time that the reconcile asked for.
     pub(crate) requeue: Option<Timestamp>,
     pub(crate) caches_reads: bool,
@@ -42,12 +42,12 @@ pub struct ReconcileContext {
 }
 
 impl ReconcileContext {
-    pub(crate) fn begin<K: Declared>(runtime: Arc<Runtime>, object: &K, memory: Memory, caches_reads: bool) -> Self {
+    pub(crate) fn begin<K: Declared>(runtime: Arc<Runtime>, object: &K, cache: Cache, caches_reads: bool) -> Self {
         Self {
             runtime,
-            owner: Owner { kind: K::KIND, name: NamespacedName::of(object), uid: memory.uid.clone() },
+            owner: Owner { kind: K::KIND, name: NamespacedName::of(object), uid: cache.uid.clone() },
             meta: object.meta().clone(),
-            memory,
+            cache,
             requeue: None,
             caches_reads,
             resource: ApiResource::erase::<K>(&()),
@@ -57,17 +57,17 @@ impl ReconcileContext {
     }
 
     /// A `complete` reconcile also drops the dependencies that it no longer had.
-    pub(crate) fn end(self, complete: bool) -> Memory {
-        let Self { runtime, owner, mut memory, dependencies, .. } = self;
+    pub(crate) fn end(self, complete: bool) -> Cache {
+        let Self { runtime, owner, mut cache, dependencies, .. } = self;
         let (unused, used): (Vec<_>, Vec<_>) =
-            memory.dependencies.iter().partition(|each| complete && !dependencies.contains(each));
-        memory.reads.retain(|dependency, _| !unused.contains(dependency));
+            cache.dependencies.iter().partition(|each| complete && !dependencies.contains(each));
+        cache.reads.retain(|dependency, _| !unused.contains(dependency));
         runtime.dependencies.remove(&(owner.kind, owner.name), unused);
-        memory.dependencies = [used, dependencies].concat();
-        memory.dependencies.sort_unstable();
-        memory.dependencies.dedup();
-        memory.dependencies.shrink_to_fit();
-        memory
+        cache.dependencies = [used, dependencies].concat();
+        cache.dependencies.sort_unstable();
+        cache.dependencies.dedup();
+        cache.dependencies.shrink_to_fit();
+        cache
     }
 
     pub fn name(&self) -> &NamespacedName {
@@ -75,12 +75,12 @@ impl ReconcileContext {
     }
 
     pub fn applied(&self) -> &Applied {
-        &self.memory.applied
+        &self.cache.applied
     }
 
     /// How many reconciles in a row have ended in a failed call or a requeue.
     pub fn retries(&self) -> u32 {
-        self.memory.retries
+        self.cache.retries
     }
 
     /// Reconciles again when `dependency` changes. Call it before reading.
@@ -172,7 +172,7 @@ impl ReconcileContext {
 
     fn advance(&mut self, version: Option<String>) {
         if version != self.meta.resource_version {
-            self.memory.superseded.extend(std::mem::replace(&mut self.meta.resource_version, version));
+            self.cache.superseded.extend(std::mem::replace(&mut self.meta.resource_version, version));
         }
     }
 
@@ -193,7 +193,7 @@ impl ReconcileContext {
 
     /// Events mark changes only, so each is written as it is; kube's recorder would fold different notes into one.
     pub async fn event_on(&self, regarding: ObjectReference, severity: Severity, reason: &str, note: String) {
-        tracing::info!(reason, "{note}");
+        tracing::info!(kind = self.owner.kind, resource = %self.name(), reason, "{note}");
         let api =
             Api::<Event>::namespaced(self.runtime.client.clone(), regarding.namespace.as_deref().unwrap_or_default());
         let name: String = regarding.name.iter().flat_map(|name| name.chars()).take(200).collect();

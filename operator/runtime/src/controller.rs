@@ -15,9 +15,9 @@ use tenantry_api::{Declared, Outcome, Reason};
 use tokio::sync::oneshot;
 use tracing::Instrument;
 
+use crate::cache::Cache;
 use crate::error::Failure;
 use crate::hash::fingerprint;
-use crate::memory::Memory;
 use crate::plan::elapsed;
 use crate::queue::{self, Queue, Requested};
 use crate::report::report;
@@ -53,8 +53,8 @@ impl Controllers {
             |client| Api::all_with(client, &resource),
             |client, namespace| Api::namespaced_with(client, namespace, &resource),
         );
-        let (store, memories) = (runtime.store(), Mutex::default());
-        let controller = Arc::new(Controller { runtime, reconciler, store, queue, memories });
+        let (store, caches) = (runtime.store(), Mutex::default());
+        let controller = Arc::new(Controller { runtime, reconciler, store, queue, caches });
         self.watch::<DynamicObject>(apis, watcher::Config::default().page_size(100), controller.clone());
         self.add_task(async move {
             controller.runtime.watchdog.progressed(kind, false);
@@ -116,14 +116,14 @@ impl<K: 'static, T: Clone + Send + Sync + 'static> Mirror<K> for Indexer<K, T> {
     }
 }
 
-type Memories<R> = HashMap<NamespacedName, Box<(Memory, <R as Reconciler>::Memory)>>;
+type Caches<R> = HashMap<NamespacedName, Box<(Cache, <R as Reconciler>::Cache)>>;
 
 struct Controller<R: Reconciler> {
     runtime: Arc<Runtime>,
     reconciler: R,
     store: Arc<Store<R::Resource>>,
     queue: Queue,
-    memories: Mutex<Memories<R>>,
+    caches: Mutex<Caches<R>>,
 }
 
 impl<R: Reconciler> Mirror<DynamicObject> for Controller<R> {
@@ -159,8 +159,8 @@ impl<R: Reconciler> Controller<R> {
     const KIND: &'static str = R::Resource::KIND;
 
     fn forget(&self, name: &NamespacedName) {
-        if let Some(memory) = self.memories.lock().remove(name) {
-            self.runtime.dependencies.remove(&(Self::KIND, name.clone()), memory.0.dependencies);
+        if let Some(cache) = self.caches.lock().remove(name) {
+            self.runtime.dependencies.remove(&(Self::KIND, name.clone()), cache.0.dependencies);
         }
         self.runtime.metrics.forget(Self::KIND, name);
         self.reconciler.forget(name);
@@ -189,15 +189,14 @@ impl<R: Reconciler> Controller<R> {
 
     async fn run(&self, name: &NamespacedName, stored: &Stored<R::Resource>) -> Duration {
         let (started, uid) = (Instant::now(), stored.meta().uid.clone().unwrap_or_default());
-        let (mut memory, mut own) = *self.memories.lock().remove(name).unwrap_or_default();
-        if memory.uid != uid {
-            (memory, own) =
-                (Memory { uid, dependencies: memory.dependencies, ..Memory::default() }, Default::default());
+        let (mut cache, mut own) = *self.caches.lock().remove(name).unwrap_or_default();
+        if cache.uid != uid {
+            (cache, own) = (Cache { uid, dependencies: cache.dependencies, ..Cache::default() }, Default::default());
         }
-        let mut context = ReconcileContext::begin(self.runtime.clone(), stored.partial(), memory, R::CACHES_READS);
+        let mut context = ReconcileContext::begin(self.runtime.clone(), stored.partial(), cache, R::CACHES_READS);
         let reason = self.reconcile_and_report(&mut context, stored, &mut own).await;
         let failed = reason.is_none_or(Reason::is_failed_call);
-        context.memory.retries = if failed { context.retries().saturating_add(1) } else { 0 };
+        context.cache.retries = if failed { context.retries().saturating_add(1) } else { 0 };
         reason.inspect(|reason| self.runtime.metrics.reconciled(Self::KIND, name, *reason, started.elapsed()));
         let delay = match reason {
             None => backoff(Duration::from_millis(20), context.retries()),
@@ -206,7 +205,7 @@ impl<R: Reconciler> Controller<R> {
         };
         let soonest = if failed { SOONEST_AFTER_FAILURE } else { Duration::ZERO };
         let delay = context.requeue.map_or(delay, |asked| elapsed(Timestamp::now(), asked).max(soonest).min(delay));
-        self.memories.lock().insert(name.clone(), Box::new((context.end(!failed), own)));
+        self.caches.lock().insert(name.clone(), Box::new((context.end(!failed), own)));
         delay
     }
 
@@ -215,14 +214,14 @@ impl<R: Reconciler> Controller<R> {
         &self,
         context: &mut ReconcileContext,
         stored: &Stored<R::Resource>,
-        memory: &mut R::Memory,
+        cache: &mut R::Cache,
     ) -> Option<Reason> {
-        if context.meta.resource_version.as_ref().is_some_and(|seen| context.memory.superseded.contains(seen)) {
+        if context.meta.resource_version.as_ref().is_some_and(|seen| context.cache.superseded.contains(seen)) {
             return None;
         }
-        context.memory.superseded = Vec::new();
+        context.cache.superseded = Vec::new();
         let mut status = stored.partial().status().cloned().unwrap_or_default();
-        let reconcile = self.reconciler.reconcile(context, stored, &mut status, memory);
+        let reconcile = self.reconciler.reconcile(context, stored, &mut status, cache);
         let mut outcome = match tokio::time::timeout(RECONCILE_DEADLINE, reconcile).await {
             Ok(Ok(Reconciled::Report(outcome))) => outcome,
             Ok(Ok(Reconciled::Requeue)) => return None,
@@ -239,7 +238,7 @@ impl<R: Reconciler> Controller<R> {
             Ok(Err(error)) => unless_conflict(&error)?,
             Err(_) => Reason::KubernetesError.because("the API server did not take the status in time"),
         };
-        tracing::warn!("{failure}");
+        tracing::warn!(kind = Self::KIND, resource = %context.name(), "{failure}");
         Some(Reason::KubernetesError)
     }
 }

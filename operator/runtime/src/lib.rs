@@ -6,6 +6,7 @@
 //! ```
 
 mod apply;
+mod cache;
 pub mod child;
 pub mod client;
 mod context;
@@ -18,7 +19,6 @@ mod field_ownership;
 pub mod hash;
 mod index;
 pub mod leader;
-mod memory;
 pub mod meta;
 pub mod metrics;
 mod name;

@@ -5,6 +5,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::Api;
 use kube::api::{ApiResource, ObjectMeta};
 
+use crate::cache::Read;
 use crate::error::{Result, failed_to, unless_gone};
 use crate::{Dependency, NamespacedName, ReconcileContext};
 
@@ -37,21 +38,21 @@ impl ReconcileContext {
         read: impl Future<Output = Result<Option<Secret>>>,
     ) -> Result<Option<Secret>> {
         // An edit can come with a changed Secret, whose own watch event is still on its way.
-        let (epoch, generation) = (self.depend_on(dependency), self.meta.generation);
-        if let Some(cached) = self.memory.reads.get(&dependency).filter(|it| (it.0, it.1) == (epoch, generation)) {
-            return Ok(cached.2.clone());
+        let at = (self.depend_on(dependency), self.meta.generation);
+        if let Some(cached) = self.cache.reads.get(&dependency).filter(|it| it.at == at) {
+            return Ok(cached.found.clone());
         }
         let mut found = read.await?;
         found.iter_mut().for_each(|secret| secret.metadata.managed_fields = None);
         if self.caches_reads {
-            self.memory.reads.insert(dependency, Box::new((epoch, generation, found.clone())));
+            self.cache.reads.insert(dependency, Box::new(Read { at, found: found.clone() }));
         }
         Ok(found)
     }
 
     /// Call it before writing a Secret, so that the next read does not depend on the watch's delay.
     pub fn forget_secret(&mut self, name: &NamespacedName) {
-        self.memory.reads.remove(&Dependency::secret(name));
+        self.cache.reads.remove(&Dependency::secret(name));
     }
 
     /// A Role in a namespace can grant this read, so it works without cluster-wide rights too.

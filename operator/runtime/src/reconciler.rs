@@ -24,7 +24,7 @@ impl From<Outcome> for Reconciled {
 pub trait Reconciler: Send + Sync + 'static {
     type Resource: Declared;
     /// Kept between one resource's reconciles. It may be lost at any time.
-    type Memory: Default + Send + Sync;
+    type Cache: Default + Send + Sync;
     type Error: Failure;
 
     /// Secrets and ConfigMaps are read again only after a watch has seen them change.
@@ -38,7 +38,7 @@ pub trait Reconciler: Send + Sync + 'static {
         context: &mut ReconcileContext,
         stored: &Stored<Self::Resource>,
         status: &mut <Self::Resource as Declared>::Status,
-        memory: &mut Self::Memory,
+        cache: &mut Self::Cache,
     ) -> impl Future<Output = Result<Reconciled, Self::Error>> + Send;
 
     /// The longest time between two reconciles.

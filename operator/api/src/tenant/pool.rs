@@ -65,6 +65,10 @@ pub struct Pool {
     pub decommission: bool,
 }
 
+fn data() -> String {
+    "data".into()
+}
+
 fn one() -> u32 {
     1
 }
@@ -99,7 +103,7 @@ pub struct Storage {
     #[serde(default, skip_serializing_if = "StringMap::is_empty")]
     pub annotations: StringMap,
     /// Claims are named `<claimPrefix><drive>-<tenant>-<pool>-<server>`. May be empty. Immutable.
-    #[serde(default = "super::data")]
+    #[serde(default = "data")]
     #[schemars(length(max = 50), pattern("^([a-z0-9][-a-z0-9]*)?$"))]
     pub claim_prefix: String,
     /// A claim of yours to use as the only drive. It is never resized or deleted. Immutable.

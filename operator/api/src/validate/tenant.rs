@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use kube::core::Selector;
 use serde_json::Value;
 
-use super::Findings;
+use super::findings::Findings;
 use crate::env_file::is_variable_name;
 use crate::erasure::{Shape, default_parity};
 use crate::tenant::{GeneratedTls, Pool, ServiceShape, ServiceType};
@@ -52,7 +52,7 @@ pub fn tenant(tenant: &Tenant) -> Findings {
         if let Some(Err(error)) = grant.namespace_selector.clone().map(Selector::try_from) {
             found.add(format!("{path}.namespaceSelector"), format!("{error}; correct the expression"));
         }
-        super::contents::size(&mut found, &format!("{path}.limits.quota"), grant.limits.quota.as_ref());
+        super::in_tenant::size(&mut found, &format!("{path}.limits.quota"), grant.limits.quota.as_ref());
     }
     let hasty = spec.rollback_after.duration() < Some(Duration::from_secs(10));
     found.add_if(hasty, "spec.rollbackAfter", "servers need time to start; give at least 10s");
@@ -132,7 +132,7 @@ fn variable(found: &mut Findings, path: &str, variable: &EnvVar, distributed: bo
 }
 
 fn pool(found: &mut Findings, path: &str, pool: &Pool) {
-    super::contents::size(found, &format!("{path}.storage.size"), pool.storage.size.as_ref());
+    super::in_tenant::size(found, &format!("{path}.storage.size"), pool.storage.size.as_ref());
     let tiny = pool.storage.size.as_ref().and_then(units::bytes).is_some_and(|size| (1..1 << 20).contains(&size));
     found.add_if(tiny, format!("{path}.storage.size"), "this is a number of bytes; add a unit, as in 10Gi");
     for (side, all) in pool.resources.iter().flat_map(|it| [("requests", &it.requests), ("limits", &it.limits)]) {

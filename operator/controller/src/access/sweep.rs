@@ -29,13 +29,14 @@ impl OrphanedUser {
     }
 }
 
+/// Adds to `orphaned`, which so keeps those that were found before a call failed.
 pub async fn find(
     runtime: &Runtime,
     owners: &NameOwners,
     tenant: &NamespacedName,
     client: &Client,
-) -> Result<Vec<OrphanedUser>> {
-    let mut orphaned = Vec::new();
+    orphaned: &mut Vec<OrphanedUser>,
+) -> Result<()> {
     for name in client.group(SELF_SERVICE_GROUP).await?.unwrap_or_default().members {
         let Some(namespace) = grant::owner(&name).filter(|it| runtime.scope.contains(it)) else { continue };
         let wanted = MinioName { kind: TenantUser::KIND, tenant: tenant.clone(), name: name.clone() };
@@ -45,7 +46,7 @@ pub async fn find(
             orphaned.push(OrphanedUser { name, note });
         }
     }
-    Ok(orphaned)
+    Ok(())
 }
 
 /// A namespace without the Role cannot be told from a deleted one. Nor may its owner keep a key by removing the Role.

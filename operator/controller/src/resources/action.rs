@@ -26,6 +26,8 @@ pub enum Action<Own> {
     // The rest only keep track, and so take effect once the actions before them have succeeded.
     SetName(String),
     SetOwnership(Option<Ownership>),
+    /// The rest can be planned only from what MinIO shows now, so nothing is reported yet.
+    PlanAgain,
     /// Writes status before the reconcile ends.
     SaveStatus,
     /// Names what the last call set, for an Event.

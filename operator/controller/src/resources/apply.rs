@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::operator::Operator;
 
 #[derive(Default)]
-pub struct Memory<Own> {
+pub struct Cache<Own> {
     pub own: Own,
     /// The [`Changes::inputs`] of the last reconcile that got through.
     inputs: Option<u64>,
@@ -32,7 +32,9 @@ pub struct Applier<'a, K: TenantResource> {
     pub operator: &'a Operator,
     pub context: &'a mut ReconcileContext,
     pub status: &'a mut K::Status,
-    pub memory: &'a mut Memory<K::Memory>,
+    pub cache: &'a mut Cache<K::Cache>,
+    /// A plan has asked for [`Action::PlanAgain`].
+    pub unfinished: bool,
     client: Option<Client>,
     changes: Changes,
 }
@@ -42,18 +44,18 @@ impl<'a, K: TenantResource> Applier<'a, K> {
         operator: &'a Operator,
         context: &'a mut ReconcileContext,
         status: &'a mut K::Status,
-        memory: &'a mut Memory<K::Memory>,
+        cache: &'a mut Cache<K::Cache>,
     ) -> Self {
-        Self { operator, context, status, memory, client: None, changes: Changes::default() }
+        Self { operator, context, status, cache, unfinished: false, client: None, changes: Changes::default() }
     }
 
-    /// A session for reading the Tenant, with the kind's memory. Plans are applied over the same connection.
+    /// A session for reading the Tenant, with the kind's cache. Plans are applied over the same connection.
     pub fn connect(
         &mut self,
         stored: &Stored<K>,
         tenant: &Stored<Tenant>,
         permission: &Permission,
-    ) -> std::result::Result<(Session<'_>, &K::Memory), Unreachable> {
+    ) -> std::result::Result<(Session<'_>, &K::Cache), Unreachable> {
         let object = stored.partial();
         let connection = session::connect(self.operator, self.context, &object.tenant_name())?;
         let target = Target {
@@ -65,11 +67,11 @@ impl<'a, K: TenantResource> Applier<'a, K> {
             name: object.minio_name().unwrap_or_default(),
             ownership: declaration::ownership(stored),
             mark: None,
-            normalized: self.memory.normalized,
+            normalized: self.cache.normalized,
             now: Timestamp::now(),
         };
         let client = self.client.insert(connection.client.clone()).clone();
-        Ok((Session { operator: self.operator, context: self.context, client, target, early: false }, &self.memory.own))
+        Ok((Session { operator: self.operator, context: self.context, client, target, early: false }, &self.cache.own))
     }
 
     /// Returns what is wrong, if anything is.
@@ -83,10 +85,9 @@ impl<'a, K: TenantResource> Applier<'a, K> {
     /// Gives Events for what has changed in MinIO.
     pub async fn report_changes(&mut self, held_before: bool, was_ready: bool, complete: bool) {
         let changes = std::mem::take(&mut self.changes);
-        let drifted =
-            was_ready && !changes.vanished && self.memory.inputs.is_none_or(|before| before == changes.inputs);
+        let drifted = was_ready && !changes.vanished && self.cache.inputs.is_none_or(|before| before == changes.inputs);
         if complete {
-            self.memory.inputs = Some(changes.inputs);
+            self.cache.inputs = Some(changes.inputs);
         }
         let cause = match (held_before, drifted) {
             (false, _) => Cause::First,
@@ -130,18 +131,17 @@ impl<K: TenantResource> Executor for Applier<'_, K> {
         match action {
             Action::Confirm => self.context.confirm_current().await?,
             Action::Call(call) => call.send(connected(client)?).await?,
-            Action::SetFinalizer(wanted) => {
-                finalizer::set(self.context, &mut self.memory.has_dependent, wanted).await?
-            }
+            Action::SetFinalizer(wanted) => finalizer::set(self.context, &mut self.cache.has_dependent, wanted).await?,
             Action::CleanUp(tenant, task) => Box::pin(self.run_or_defer(&tenant, &task)).await?,
             Action::Event(severity, reason, note) => self.context.event(severity, reason, note).await,
             Action::Own(action) => {
                 let (operator, context, status) = (self.operator, &mut *self.context, &mut *self.status);
-                let (memory, changes) = (&mut self.memory.own, &mut self.changes);
-                Box::pin(K::perform(action, Effects { operator, context, status, memory, changes, client })).await?;
+                let (cache, changes) = (&mut self.cache.own, &mut self.changes);
+                Box::pin(K::perform(action, Effects { operator, context, status, cache, changes, client })).await?;
             }
             Action::SetName(name) => K::set_name(self.status, name),
             Action::SetOwnership(ownership) => K::set_ownership(self.status, ownership),
+            Action::PlanAgain => self.unfinished = true,
             Action::SaveStatus => self.context.save_status(self.status).await?,
             Action::Changed(what) => self.changes.set.push(what),
             Action::Removed(what) => self.changes.removed.push(what),
@@ -151,7 +151,7 @@ impl<K: TenantResource> Executor for Applier<'_, K> {
                     Document::Policy(name) => connected(client)?.policy(&name).await?,
                     Document::BucketPolicy(bucket) => connected(client)?.bucket_policy(&bucket).await?,
                 };
-                self.memory.normalized = Some(normalization(stored.as_ref(), Some(&written)));
+                self.cache.normalized = Some(normalization(stored.as_ref(), Some(&written)));
             }
         }
         Ok(())

@@ -96,7 +96,7 @@ async fn converge<K: TenantResource>(
         None | Some(Limits { buckets: None, users: None, quota: None, .. }) => None,
         Some(_) => operator.limit_slots.take(applier.context.name().with_name(&object.tenant_name().to_string())).await,
     };
-    let (mut session, memory) = match applier.connect(stored, tenant, permission) {
+    let (mut session, cache) = match applier.connect(stored, tenant, permission) {
         Ok(connected) => connected,
         Err(Unreachable::Unknown) => return Ok(Reconciled::Requeue),
         Err(Unreachable::Down(outage)) => return Ok(outage.into()),
@@ -112,7 +112,7 @@ async fn converge<K: TenantResource>(
         Ok(_) => {}
     }
     let plan = match acquire_name::<K>(&mut session).await? {
-        Acquired::Yes => Box::pin(object.plan(&mut session, memory)).await?,
+        Acquired::Yes => Box::pin(object.plan(&mut session, cache)).await?,
         Acquired::No(plan) => plan,
         Acquired::NotIndexedYet => return Ok(Reconciled::Requeue),
     };
@@ -124,7 +124,10 @@ async fn converge<K: TenantResource>(
     if waits && applier.context.retries() < SILENT_RECONCILES {
         return Ok(Reconciled::Requeue);
     }
-    applier.report_changes(held_before, was_ready, fault.is_none()).await;
+    applier.report_changes(held_before, was_ready, fault.is_none() && !applier.unfinished).await;
+    if applier.unfinished {
+        return Ok(Reconciled::Requeue);
+    }
     Ok(fault.unwrap_or_else(|| Reason::Reconciled.because(AS_DECLARED)).into())
 }
 

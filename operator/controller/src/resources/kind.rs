@@ -20,7 +20,7 @@ pub struct Effects<'a, K: TenantResource> {
     pub operator: &'a Operator,
     pub context: &'a mut ReconcileContext,
     pub status: &'a mut K::Status,
-    pub memory: &'a mut K::Memory,
+    pub cache: &'a mut K::Cache,
     pub changes: &'a mut Changes,
     /// Absent for a plan that was made while the Tenant is down or gone.
     pub client: Option<&'a Client>,
@@ -30,13 +30,13 @@ pub trait TenantResource: InTenant {
     /// Whether it is stored data. The other kinds are rights, which a self-service namespace must never leave behind.
     const HOLDS_DATA: bool = false;
     type Action: Send + Sync;
-    type Memory: Default + Send + Sync;
+    type Cache: Default + Send + Sync;
 
     /// Makes MinIO match the spec.
     fn plan(
         &self,
         session: &mut Session,
-        memory: &Self::Memory,
+        cache: &Self::Cache,
     ) -> impl Future<Output = Result<Plan<Self::Action>>> + Send;
 
     /// Whether deleting the resource removes something from its Tenant.
@@ -81,7 +81,7 @@ pub trait TenantResource: InTenant {
     fn plan_handover(
         &self,
         _: &mut ReconcileContext,
-        _: &Self::Memory,
+        _: &Self::Cache,
         _successor: &NamespacedName,
     ) -> impl Future<Output = Result<Plan<Self::Action>>> + Send {
         async { Ok(Plan::default()) }

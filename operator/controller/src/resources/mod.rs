@@ -28,7 +28,7 @@ use std::time::Duration;
 
 use tenantry_runtime::{Controllers, Dependency, NamespacedName, ReconcileContext, Reconciled, Reconciler, Stored};
 
-use self::apply::{Applier, Memory};
+use self::apply::{Applier, Cache};
 use self::kind::TenantResource;
 use crate::declaration::{self, InTenant};
 use crate::error::{Error, Result};
@@ -50,7 +50,7 @@ struct ResourceReconciler<K> {
 
 impl<K: TenantResource> Reconciler for ResourceReconciler<K> {
     type Resource = K;
-    type Memory = Memory<K::Memory>;
+    type Cache = Cache<K::Cache>;
     type Error = Error;
 
     async fn reconcile(
@@ -58,9 +58,9 @@ impl<K: TenantResource> Reconciler for ResourceReconciler<K> {
         context: &mut ReconcileContext,
         stored: &Stored<K>,
         status: &mut K::Status,
-        memory: &mut Self::Memory,
+        cache: &mut Self::Cache,
     ) -> Result<Reconciled> {
-        let applier = &mut Applier::<K>::new(&self.operator, context, status, memory);
+        let applier = &mut Applier::<K>::new(&self.operator, context, status, cache);
         match stored.whole() {
             Ok(object) if object.meta().deletion_timestamp.is_some() => {
                 Box::pin(removal::finalize(stored, applier)).await

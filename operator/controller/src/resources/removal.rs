@@ -74,7 +74,7 @@ pub async fn finalize<K: TenantResource>(stored: &Stored<K>, applier: &mut Appli
     if let (Decision::Leave { hand_over: true } | Decision::Retain { hand_over: true }, Some(successor)) =
         (decision, successor)
     {
-        plan.append(object.plan_handover(applier.context, &applier.memory.own, &successor).await?);
+        plan.append(object.plan_handover(applier.context, &applier.cache.own, &successor).await?);
     }
     if plan.findings.is_empty() {
         let leftovers =

@@ -17,7 +17,7 @@ use kube::Api;
 use kube::api::Patch;
 use serde_json::json;
 use tenantry_api::{Tenant, keys};
-use tenantry_runtime::error::unless_gone;
+use tenantry_runtime::error::{Failure, failed_to, unless_gone};
 use tenantry_runtime::plan::elapsed;
 use tenantry_runtime::{Controllers, NamespacedName, patch_params, queue};
 use tracing::Instrument;
@@ -57,14 +57,18 @@ async fn reconcile(operator: &Operator, name: &NamespacedName) -> Option<Duratio
         Api::<Pod>::namespaced(operator.runtime.client.clone(), &name.namespace),
         labels.requeue.map(|it| elapsed(Timestamp::now(), it)),
     );
+    let mut failure = None;
     for (pod, serving) in labels.changes {
         let patch = Patch::Merge(json!({"metadata": {"labels": {keys::SERVING: serving.to_string()}}}));
         if let Err(error) = unless_gone(pods.patch_metadata(&pod, &patch_params(), &patch).await) {
-            tracing::warn!(pod, %error, "cannot label a pod, and will retry");
+            failure = Some(failed_to(format!("label pod {pod}"))(error).outcome());
             next = Some(next.map_or(RETRY, |sooner| sooner.min(RETRY)));
         }
     }
-    if workloads.startups.update(name, |startup| startup.all_online = labels.all_online) {
+    if workloads
+        .startups
+        .update(name, |startup| (startup.all_online, startup.label_failure) = (labels.all_online, failure))
+    {
         operator.runtime.dependencies.changed(workload::dependency(name));
     }
     next

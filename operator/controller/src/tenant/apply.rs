@@ -17,7 +17,7 @@ use tenantry_runtime::error::{Failure, failed_to, unless_gone};
 use tenantry_runtime::{Executor, NamespacedName, ReconcileContext, Severity, patch_params};
 
 use super::action::{Action, Confirmation};
-use super::memory::Memory;
+use super::cache::Cache;
 use super::observe::children::servers_from_api;
 use crate::cleanup::Task;
 use crate::connection;
@@ -31,7 +31,7 @@ const ADMITTED: &str = "tenantry.dev/admitted-at";
 pub struct Applier<'a> {
     pub operator: &'a Operator,
     pub context: &'a mut ReconcileContext,
-    pub memory: &'a mut Memory,
+    pub cache: &'a mut Cache,
     pub names: &'a Names,
     /// As of our last write.
     pub state_secret: Option<ObjectMeta>,
@@ -48,13 +48,13 @@ impl Executor for Applier<'_> {
             Action::Confirm(confirmation) => confirm(context, &confirmation).await?,
             Action::SaveState(state) => {
                 let apply = Apply::over(state.secret(self.names), self.state_secret.as_ref(), Permit::Owned);
-                (self.state_secret, self.memory.state) = (Some(context.apply(&apply).await?), Some(*state));
+                (self.state_secret, self.cache.state) = (Some(context.apply(&apply).await?), Some(*state));
             }
             Action::Apply(apply) => {
                 context.apply(&apply).await?;
                 // Restarts wait for this, and an apply that changes nothing gives no watch event.
                 if apply.child.resource.kind == "StatefulSet" {
-                    context.requeue_after(Duration::from_millis(100));
+                    context.requeue_after(Duration::from_secs(1));
                 }
             }
             Action::GrowClaim(apply, size) => {
@@ -73,7 +73,7 @@ impl Executor for Applier<'_> {
                 let patch = Patch::Merge(json!({"metadata": {"annotations": {ADMITTED: Timestamp::now()}}}));
                 let touched = context.api::<StatefulSet>().patch_metadata(&name, &patch_params(), &patch).await;
                 unless_gone(touched).map_err(failed_to(format!("annotate StatefulSet {name}")))?;
-                self.memory.timers.refused_sets.remove(&name);
+                self.cache.timers.refused_sets.remove(&name);
             }
             Action::PatchVolume(patch) => patch.send(&runtime.client).await?,
             Action::CopyKey(secret, owners) => {

@@ -230,8 +230,8 @@ impl Environment {
                 );
             };
             let fault = if value.len() < least {
-                let problem = if value.is_empty() { "empty" } else { "too short" };
-                format!("{name} is {problem}; give at least {least} characters")
+                let fault = if value.is_empty() { "empty" } else { "too short" };
+                format!("{name} is {fault}; give at least {least} characters")
             } else if value.trim() != value || value.contains(char::is_control) {
                 format!("{name} has a control character, or a space at one end, which MinIO would drop; remove it")
             } else if name == ROOT_USER && value.contains(['=', ',']) {
@@ -325,8 +325,8 @@ mod tests {
     #[test]
     fn a_source_cannot_smuggle_in_what_the_spec_may_not_say() {
         for (name, value, expected) in [("MINIO_VOLUMES", "/x", "bypass"), (KMS_KEY, "k:c2hvcnQ=", "malformed")] {
-            let problem = resolve("envFrom: [{secretRef: {name: s}}]", &[("s", &[(name, value)])]).err().unwrap();
-            assert!(problem.message.starts_with("Secret s: ") && problem.message.contains(expected), "{problem}");
+            let fault = resolve("envFrom: [{secretRef: {name: s}}]", &[("s", &[(name, value)])]).err().unwrap();
+            assert!(fault.message.starts_with("Secret s: ") && fault.message.contains(expected), "{fault}");
         }
     }
 
@@ -343,8 +343,8 @@ mod tests {
     #[test]
     fn references_that_keep_doubling_are_refused() {
         let chain: Vec<_> = (1..60).map(|n| format!("{{name: V{n}, value: '$(V{0})$(V{0})'}}", n - 1)).collect();
-        let problem = resolve(&format!("env: [{{name: V0, value: x}}, {}]", chain.join(",")), &[]).err().unwrap();
-        assert!(problem.message.contains("128 KiB"));
+        let fault = resolve(&format!("env: [{{name: V0, value: x}}, {}]", chain.join(",")), &[]).err().unwrap();
+        assert!(fault.message.contains("128 KiB"));
     }
 
     #[test]

@@ -26,6 +26,7 @@ pub struct Evaluated {
     /// Blank after a rollback, since it described the servers that are about to go.
     pub health: Health,
     pub timers: Timers,
+    pub rolled_back: bool,
     /// To be carried out once `state` is saved.
     pub plan: Plan,
     /// The helper pods that are still needed.
@@ -34,8 +35,15 @@ pub struct Evaluated {
 
 pub fn evaluate(observed: &Observed) -> Evaluated {
     let (state, health) = (observed.state.clone(), observed.health.clone());
-    let mut result = Evaluated { state, health, timers: timers(observed), plan: Plan::default(), helpers: Vec::new() };
-    result.plan.findings.extend(observed.health.mismatch.clone());
+    let mut result = Evaluated {
+        state,
+        health,
+        timers: timers(observed),
+        rolled_back: false,
+        plan: Plan::default(),
+        helpers: Vec::new(),
+    };
+    result.plan.findings.extend(observed.health.mismatch.iter().chain(&observed.health.label_failure).cloned());
     if let Some(since) = result.timers.silent_since {
         // No watch tells when the Service starts to route, or when the servers finish loading.
         let pause = (elapsed(since, observed.now) / 5).clamp(Duration::from_millis(100), Duration::from_secs(5));
@@ -131,7 +139,7 @@ fn roll_back_if_due(observed: &Observed, current: &Revision, failing: Option<&Se
     }
     let error = summarize(&failure_log(observed, current, server), &current.inputs.environment);
     if result.state.roll_back(&error, &observed.names) {
-        result.health = Health::default();
+        (result.health, result.rolled_back) = (Health::default(), true);
     } else {
         let message = format!("server {} does not start, and no earlier configuration is safe: {error}", server.name);
         result.plan.findings.push(Reason::ServerFailed.because(message));

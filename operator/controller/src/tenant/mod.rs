@@ -2,6 +2,7 @@
 
 mod action;
 mod apply;
+mod cache;
 mod defaults;
 mod deployment;
 pub(crate) mod drives;
@@ -14,7 +15,6 @@ pub mod fuzzing;
 mod inputs;
 mod inspection;
 mod manifests;
-mod memory;
 mod observe;
 mod observed;
 mod plan;
@@ -42,8 +42,8 @@ use tenantry_runtime::error::Failure;
 use tenantry_runtime::{Controllers, NamespacedName, ReconcileContext, Reconciled, Reconciler, Stored, execute};
 
 use self::apply::Applier;
-use self::memory::Memory;
-use self::probed::Probed;
+use self::cache::Cache;
+
 use crate::connection::ConnectionState;
 use crate::error::{Error, Result};
 use crate::operator::Operator;
@@ -67,10 +67,10 @@ impl TenantReconciler {
         context: &mut ReconcileContext,
         stored: &Stored<Tenant>,
         status: &mut TenantStatus,
-        memory: &mut Memory,
+        cache: &mut Cache,
     ) -> Result<Outcome> {
         let operator = &*self.0;
-        let (observed, connection) = match observe::observe(operator, context, stored, memory).await? {
+        let (observed, connection) = match observe::observe(operator, context, stored, cache).await? {
             Ok(observed) => observed,
             Err(refusal) => return Ok(refusal),
         };
@@ -78,17 +78,16 @@ impl TenantReconciler {
         let desired = validate::validate(&observed, &evaluated.state, &evaluated.timers);
         let client = connection.as_ref().map(|connection| &connection.client);
         let probed = match &desired {
-            Ok(desired) => {
-                probe::probe(context, &observed, desired, client.filter(|_| evaluated.health.serving)).await?
-            }
-            Err(_) => Probed::default(),
+            Ok(desired) => probe::probe(context, &observed, desired, client.filter(|_| evaluated.health.serving)).await,
+            Err(refusal) => Err(refusal.clone()),
         };
+        let (desired, probed) = (probed.as_ref().map_err(Outcome::clone).and(desired), probed.unwrap_or_default());
         let mut planned = plan::plan(&observed, evaluated, desired, &probed);
 
-        memory.timers = planned.timers.clone();
+        cache.timers = planned.timers.clone();
         planned.plan.requeue.into_iter().for_each(|time| context.requeue_at(time));
         let (names, state_secret) = (&observed.names, observed.state_secret.clone());
-        let mut applier = Applier { operator, context, memory, names, state_secret, client };
+        let mut applier = Applier { operator, context, cache, names, state_secret, client };
         let failures = execute(&mut applier, std::mem::take(&mut planned.plan.stages)).await?;
 
         status::fill(status, &observed, &probed, &planned, &failures);
@@ -100,7 +99,7 @@ impl TenantReconciler {
         &self,
         context: &mut ReconcileContext,
         stored: &Stored<Tenant>,
-        memory: &mut Memory,
+        cache: &mut Cache,
     ) -> Result<Outcome> {
         let (operator, names) = (&*self.0, &observe::names(&self.0, context));
         observe::publish(operator, context, None);
@@ -112,14 +111,14 @@ impl TenantReconciler {
         } else {
             plan::deletion::retain()
         };
-        let mut applier = Applier { operator, context, memory, names, state_secret: None, client: None };
+        let mut applier = Applier { operator, context, cache, names, state_secret: None, client: None };
         Ok(execute(&mut applier, plan.stages).await?.fatal.unwrap_or(outcome))
     }
 }
 
 impl Reconciler for TenantReconciler {
     type Resource = Tenant;
-    type Memory = Memory;
+    type Cache = Cache;
     type Error = Error;
 
     const CACHES_READS: bool = true;
@@ -130,17 +129,17 @@ impl Reconciler for TenantReconciler {
         context: &mut ReconcileContext,
         stored: &Stored<Tenant>,
         status: &mut TenantStatus,
-        memory: &mut Memory,
+        cache: &mut Cache,
     ) -> Result<Reconciled> {
         let outcome = async {
             match stored.whole() {
                 Ok(tenant) if tenant.metadata.deletion_timestamp.is_some() => {
-                    return self.finalize(context, stored, memory).await;
+                    return self.finalize(context, stored, cache).await;
                 }
                 Ok(tenant) => context.set_finalizer(tenant.spec.deletion_policy == DeletionPolicy::Delete).await?,
                 Err(_) => {}
             }
-            self.converge(context, stored, status, memory).await
+            self.converge(context, stored, status, cache).await
         };
         let outcome = outcome.await;
         // The Tenant's resources wait in silence until its connection is known, so a failure must settle that too.

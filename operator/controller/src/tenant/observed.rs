@@ -43,11 +43,14 @@ pub struct Observed<'a> {
     pub pods: PodDetails,
     pub volumes: Reading<Volumes>,
     pub leftovers: Leftovers,
+    /// Why `secrets` or `pods` could not be read.
+    pub failure: Option<Outcome>,
 }
 
 impl Observed<'_> {
+    /// Whether the servers and their children are left as they are.
     pub fn is_halted(&self) -> bool {
-        self.unreadable || self.tenant.spec.suspend
+        self.unreadable || self.failure.is_some() || self.tenant.spec.suspend
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -174,6 +177,8 @@ pub struct Health {
     pub error: Option<String>,
     /// The servers run on other data than was recorded, or cannot decrypt it.
     pub mismatch: Option<Outcome>,
+    /// A server cannot be put in or out of rotation.
+    pub label_failure: Option<Outcome>,
     /// The servers refuse the credentials that they were started with.
     pub locked_out: bool,
     /// The servers cannot decrypt the data.

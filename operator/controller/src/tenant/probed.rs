@@ -30,7 +30,7 @@ pub struct Probed {
     pub predecessor: Predecessor,
     pub decommissions: Option<Vec<Decommission>>,
     pub monitoring: Option<Monitoring>,
-    /// Why the last two are absent although they were asked for.
+    /// The reads that failed, and that the rest of the plan can do without.
     pub failures: Vec<Outcome>,
 }
 

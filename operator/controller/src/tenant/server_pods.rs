@@ -24,7 +24,7 @@ pub enum Rollout<'a> {
     /// These serve nothing anyway.
     ReplaceStuck(Vec<&'a str>),
     Replace(&'a str),
-    /// Outdated pods remain, but none can be spared yet.
+    /// Outdated pods remain, but none can be stopped yet.
     Wait,
 }
 

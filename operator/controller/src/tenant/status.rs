@@ -39,12 +39,14 @@ pub fn fill(status: &mut TenantStatus, observed: &Observed, probed: &Probed, pla
         let why = failed.then(|| Reason::Unprotected.because("see the Ready condition")).or(planned.protection.clone());
         set_condition(status, observed, VOLUMES_PROTECTED, why.map(|why| (why.reason == Reason::Protected, why)));
     }
-    let why = match (health.serving, &health.error) {
+    // A plan that ended early may not have begun its restarts.
+    let serving = if failures.fatal.is_some() { observed.health.serving } else { health.serving };
+    let why = match (serving, &health.error) {
         (true, _) => Reason::Serving.because("the Tenant answers signed calls and can write"),
         (false, _) if planned.outcome.reason == Reason::Hibernated => planned.outcome.clone(),
         (false, error) => Reason::Starting.because(error.as_deref().unwrap_or("no server is ready")),
     };
-    set_condition(status, observed, AVAILABLE, Some((health.serving, why)));
+    set_condition(status, observed, AVAILABLE, Some((serving, why)));
 }
 
 fn capacity(info: &ServerInfo) -> Option<Capacity> {

@@ -196,7 +196,7 @@ proptest! {
         state.decommissioned.extend(decommissioned.then(|| "a".to_owned()));
         let running = data_safety::running_spec(&with_pools(&pools), &state);
         let names: Vec<&str> = running.pools.iter().map(|pool| pool.name.as_str()).collect();
-        let checked = data_safety::layout(&running, &state).map_err(|problem| problem.reason);
+        let checked = data_safety::layout(&running, &state).map_err(|fault| fault.reason);
         let safe = names.starts_with(if decommissioned { &["b"] } else { &["a", "b"] });
         prop_assert_eq!(checked, if safe { Ok(()) } else { Err(Reason::UnsafeChange) });
     }

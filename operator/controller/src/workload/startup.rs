@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
+use tenantry_api::Outcome;
 use tenantry_api::tenant::Pool;
 use tenantry_minio::Credentials;
 use tenantry_runtime::NamespacedName;
@@ -31,11 +32,13 @@ pub struct Peers {
     pub https: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Startup {
     pub peers: Option<Arc<Peers>>,
     /// The IDs of the containers that have found every drive, and need no more asking.
     pub all_online: BTreeSet<String>,
+    /// Why a pod could not be labelled, for the Tenant's status.
+    pub label_failure: Option<Outcome>,
 }
 
 #[derive(Default)]
@@ -52,8 +55,8 @@ impl Startups {
         let before = all.remove(tenant).unwrap_or_default();
         let mut after = before.clone();
         change(&mut after);
-        let differs = (&before.peers, &before.all_online) != (&after.peers, &after.all_online);
-        all.extend((after.peers.is_some() || !after.all_online.is_empty()).then(|| (tenant.clone(), after)));
+        let differs = before != after;
+        all.extend((after != Startup::default()).then(|| (tenant.clone(), after)));
         differs
     }
 }

@@ -1,5 +1,6 @@
 //! `tenantry check`: what the API server and the operator would say, with no cluster.
 
+mod finding;
 mod references;
 mod structure;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use tenantry_api::kinds::Visitor;
 use tenantry_api::validate::Finding;
 use tenantry_api::{API_VERSION, Declared, GROUP, Kind};
 
+pub use self::finding::finding;
 use crate::cli::input::{self, Document};
 
 #[derive(clap::Args)]
@@ -36,10 +38,6 @@ pub enum Level {
 pub fn describe(document: &Document, level: Level, Finding { path, message }: &Finding) -> String {
     let line = document.line(path).map(|line| format!(":{line}")).unwrap_or_default();
     format!("{}{line}: {level}: {} {}: {path}: {message}", document.file, document.kind(), document.name())
-}
-
-pub fn finding(path: impl Into<String>, message: impl Into<String>) -> Finding {
-    Finding { path: path.into(), message: message.into() }
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tenantry_api::policy::BUILT_IN;
 use tenantry_api::validate::Finding;
 
-use super::finding;
+use super::finding::finding;
 use crate::cli::input::Document;
 
 /// Each field under `spec` that names another object, with that object's kind. `*` stands for every item.

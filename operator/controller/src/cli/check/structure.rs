@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use serde_json::{Map, Value, json};
 use tenantry_api::validate::Finding;
 
-use super::finding;
+use super::finding::finding;
 
 /// Fields that turn something on by being there.
 const SWITCHES: [&str; 4] = ["existingData", "generate", "objectLock", "encryption"];

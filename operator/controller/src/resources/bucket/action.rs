@@ -33,6 +33,8 @@ pub enum BucketAction {
         tenant: NamespacedName,
         bucket: String,
         lacked_drive: bool,
+        /// The deletion may have given way to [`IfBlocked::Retain`].
+        may_stay: bool,
     },
     Retained(Box<ObjectReference>, String),
     Vanished(String),

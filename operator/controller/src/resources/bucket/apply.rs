@@ -15,7 +15,7 @@ use crate::resources::apply::connected;
 use crate::resources::kind::Effects;
 
 pub async fn perform(action: BucketAction, effects: Effects<'_, TenantBucket>) -> Result<()> {
-    let Effects { operator, context, status, memory, changes, client } = effects;
+    let Effects { operator, context, status, cache, changes, client } = effects;
     let connection = |tenant| match operator.connections.get(tenant) {
         ConnectionState::Up(connection) => Some(connection),
         _ => None,
@@ -39,8 +39,9 @@ pub async fn perform(action: BucketAction, effects: Effects<'_, TenantBucket>) -
         BucketAction::DeleteEmpty { bucket, versions, if_blocked } => {
             delete_empty(connected(client)?, context, bucket, *versions, if_blocked).await?;
         }
-        BucketAction::DeferRemnant { tenant, bucket, lacked_drive } => {
-            if *lacked_drive || connection(tenant).is_none_or(|now| now.deployment.lacks_drive) {
+        BucketAction::DeferRemnant { tenant, bucket, lacked_drive, may_stay } => {
+            let missed = *lacked_drive || connection(tenant).is_none_or(|now| now.deployment.lacks_drive);
+            if missed && !(*may_stay && connected(client)?.bucket_exists(bucket).await?) {
                 Task::RemoveRemnant(bucket.clone()).defer(context, tenant).await?;
             }
         }
@@ -55,7 +56,7 @@ pub async fn perform(action: BucketAction, effects: Effects<'_, TenantBucket>) -
         }
         BucketAction::Manage(setting, managed) => set_member(&mut status.managed, setting, *managed),
         BucketAction::ReplicatesTo(tenant, replicates) => set_member(&mut status.replicates_to, tenant, *replicates),
-        BucketAction::Sent(keys) => *memory = Some(*keys),
+        BucketAction::Sent(keys) => *cache = Some(*keys),
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ use super::session::Session;
 use crate::access::grant::Restriction;
 use crate::cleanup::Task;
 use crate::declaration::{Field, InTenant};
-use crate::error::Result;
+use crate::error::{Result, reading};
 use crate::operator::Operator;
 
 /// What the operator has set. Without status, as after a restore, the spec is the best guess.
@@ -37,7 +37,7 @@ fn managed(bucket: &TenantBucket) -> Vec<Setting> {
 impl TenantResource for TenantBucket {
     const HOLDS_DATA: bool = true;
     type Action = BucketAction;
-    type Memory = Option<u64>;
+    type Cache = Option<u64>;
 
     async fn plan(&self, session: &mut Session<'_>, sent: &Option<u64>) -> Result<Plan<BucketAction>> {
         let live = observe::observe(self, session, *sent).await?;
@@ -78,8 +78,9 @@ impl TenantResource for TenantBucket {
         };
         let is_public = is_ours(Setting::Policy) && client.bucket_policy(name).await?.is_some();
         let rules =
-            if is_ours(Setting::Notifications) { client.notifications(name).await? } else { Default::default() };
-        Ok(limits::revoke(target, is_public, rules))
+            if is_ours(Setting::Notifications) { reading(client.notifications(name).await) } else { Ok([].into()) };
+        let plan = limits::revoke(target, is_public, rules.clone().unwrap_or_default());
+        Ok(Plan { findings: Vec::from_iter(rules.err()), ..plan })
     }
 
     async fn perform(action: BucketAction, effects: Effects<'_, Self>) -> Result<()> {

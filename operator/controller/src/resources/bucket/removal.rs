@@ -51,6 +51,7 @@ pub fn plan(
     let delete_empty =
         |versions, if_blocked| Action::Own(BucketAction::DeleteEmpty { bucket: bucket.clone(), versions, if_blocked });
     plan.requeue_at(later(target.now, Duration::from_secs(10)));
+    let may_stay = if_blocked != IfBlocked::Wait;
     match (policy, if_blocked) {
         (BucketDeletionPolicy::Retain, _) => return plan,
         (BucketDeletionPolicy::Delete, if_blocked) => {
@@ -76,7 +77,7 @@ pub fn plan(
     let (tenant, lacked_drive) = (target.tenant.clone(), target.deployment.lacks_drive);
     plan.require(
         "a drive may have missed it",
-        [Action::Own(BucketAction::DeferRemnant { tenant, bucket, lacked_drive })],
+        [Action::Own(BucketAction::DeferRemnant { tenant, bucket, lacked_drive, may_stay })],
     );
     plan
 }

@@ -19,7 +19,7 @@ use super::session::Session;
 use super::target::deletes_identity;
 use crate::access::grant::Restriction;
 use crate::declaration::InTenant;
-use crate::error::Result;
+use crate::error::{Result, reading};
 use crate::name_ownership::MinioName;
 
 /// The members that were added by hand. A user that the operator made and then retained keeps its groups.
@@ -37,7 +37,7 @@ async fn unmanaged(session: &Session<'_>, members: &BTreeSet<String>) -> Result<
 
 impl TenantResource for TenantGroup {
     type Action = Infallible;
-    type Memory = ();
+    type Cache = ();
 
     async fn plan(&self, session: &mut Session<'_>, (): &()) -> Result<Plan<Infallible>> {
         let rights = references::rights(session, &self.spec.buckets, &self.spec.policies, &[]);
@@ -47,7 +47,8 @@ impl TenantResource for TenantGroup {
             live.generated_policy = session.policy(&generated_policy(&target.name)).await?;
         }
         if let Some(group) = live.group.as_ref().filter(|_| target.ownership != Some(Ownership::Adopted)) {
-            live.unmanaged_members = unmanaged(session, &group.members).await?;
+            let members = reading(unmanaged(session, &group.members).await);
+            live.unmanaged_members = members.map_err(|failure| live.failure = Some(failure)).unwrap_or_default();
         }
         Ok(plan::plan(target, &rights, live, |ownership| self.deletes(Some(ownership), None)))
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 
 use serde_json::Value;
+use tenantry_api::Outcome;
 use tenantry_api::common::Ownership;
 use tenantry_api::policy::RESERVED_PREFIX;
 use tenantry_minio::GroupInfo;
@@ -19,6 +20,8 @@ pub struct Live {
     pub group: Option<GroupInfo>,
     pub generated_policy: Option<Value>,
     pub unmanaged_members: Vec<String>,
+    /// Why those are not known.
+    pub failure: Option<Outcome>,
 }
 
 pub fn generated_policy(group: &str) -> String {
@@ -32,12 +35,16 @@ pub fn plan(target: &Target, rights: &Rights, live: Live, deletes: impl Fn(Owner
     let (name, generated) = (&target.name, generated_policy(&target.name));
     let (ownership, mut plan) = target.take_name(live.group.is_some(), deletes);
     let mut actions = vec![Action::input(&(&rights.policies, &rights.groups))];
-    let was_disabled = live.group.as_ref().is_some_and(|group| !group.enabled);
-    if live.group.is_none() {
-        actions.extend([Call::CreateGroup(name.clone()).into(), Action::changed("the group")]);
-    } else if was_disabled {
-        actions.extend([Call::EnableGroup(name.clone()).into(), Action::changed("the group's status")]);
-        actions.push(Action::Removed("status disabled".into()));
+    match &live.group {
+        None => actions.extend([Call::CreateGroup(name.clone()).into(), Action::changed("the group")]),
+        // MinIO shows a group's policies only once it is enabled.
+        Some(GroupInfo { enabled: false, .. }) => {
+            let (enable, removed) = (Call::EnableGroup(name.clone()).into(), Action::Removed("status disabled".into()));
+            actions.extend([enable, Action::changed("the group's status"), removed, Action::PlanAgain]);
+            plan.require("the group is disabled", actions);
+            return plan;
+        }
+        Some(_) => {}
     }
     let (attached, mut wanted) = (live.group.unwrap_or_default().policies, rights.policies.clone());
     if !rights.statements.is_empty() {
@@ -46,8 +53,7 @@ pub fn plan(target: &Target, rights: &Rights, live: Live, deletes: impl Fn(Owner
         wanted.insert(generated.clone());
     }
     let wanted = rights.attachable(wanted, &attached);
-    // MinIO does not show a disabled group's policies.
-    if wanted != attached || was_disabled {
+    if wanted != attached {
         actions.push(Call::SetGroupPolicies(name.clone(), wanted.clone()).into());
         actions.extend(Action::differences(("policies", "policy"), &attached, &wanted));
         actions.extend(rights.statements.is_empty().then(|| Call::RemovePolicy(generated).into()));
@@ -57,7 +63,7 @@ pub fn plan(target: &Target, rights: &Rights, live: Live, deletes: impl Fn(Owner
         let changed = Action::Changed(format!("the members (-{member})"));
         plan.require("no TenantUser declares this member", [Call::RemoveMember(name.clone(), member).into(), changed]);
     }
-    plan.findings.extend(rights.unresolved.clone());
+    plan.findings.extend(live.failure.into_iter().chain(rights.unresolved.clone()));
     plan
 }
 

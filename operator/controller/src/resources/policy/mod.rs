@@ -37,7 +37,7 @@ async fn written_document(object: &TenantPolicy, session: &mut Session<'_>) -> R
 
 impl TenantResource for TenantPolicy {
     type Action = Infallible;
-    type Memory = ();
+    type Cache = ();
 
     async fn plan(&self, session: &mut Session<'_>, (): &()) -> Result<Plan<Infallible>> {
         let rights = references::rights(session, &self.spec.buckets, &[], &[]);

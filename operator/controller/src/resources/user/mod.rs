@@ -36,9 +36,9 @@ fn is_root(target: &Target, name: &str) -> bool {
 
 impl TenantResource for TenantUser {
     type Action = UserAction;
-    type Memory = Option<Box<Keyring>>;
+    type Cache = Option<Box<Keyring>>;
 
-    async fn plan(&self, session: &mut Session<'_>, keyring: &Self::Memory) -> Result<Plan<UserAction>> {
+    async fn plan(&self, session: &mut Session<'_>, keyring: &Self::Cache) -> Result<Plan<UserAction>> {
         let rights = references::rights(session, &self.spec.buckets, &self.spec.policies, &self.spec.groups);
         // Spares the reads while many resources wait for each other.
         if let Some(fault) = rights.unresolved.clone().filter(|_| session.target.ownership.is_none()) {
@@ -87,7 +87,7 @@ impl TenantResource for TenantUser {
     }
 
     async fn perform(action: UserAction, effects: Effects<'_, Self>) -> Result<()> {
-        action.perform(effects.context, effects.client, effects.status, effects.memory).await
+        action.perform(effects.context, effects.client, effects.status, effects.cache).await
     }
 
     fn most(limits: &Limits) -> Option<(u32, &'static str)> {
@@ -115,7 +115,7 @@ impl TenantResource for TenantUser {
     async fn plan_handover(
         &self,
         context: &mut ReconcileContext,
-        keyring: &Self::Memory,
+        keyring: &Self::Cache,
         successor: &NamespacedName,
     ) -> Result<Plan<UserAction>> {
         let (name, mut plan) = (self.status.as_ref().and_then(|status| status.secret_name.as_deref()), Plan::default());

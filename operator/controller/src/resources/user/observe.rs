@@ -28,7 +28,8 @@ pub async fn observe(user: &TenantUser, session: &mut Session<'_>, remembered: O
     }
     // No key of a disabled user works, so trying one says nothing.
     if live.user.as_ref().is_some_and(|it| it.enabled) && !user.spec.disabled {
-        try_keys(session, &mut live).await?;
+        // The plan then leaves the keys alone, and still narrows the rights.
+        live.secrets = reading(try_keys(session, &mut live).await).and(live.secrets);
     }
     Ok(live)
 }

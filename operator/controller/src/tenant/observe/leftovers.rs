@@ -11,15 +11,13 @@ use crate::tenant::observed::{DeferredTask, Leftovers, Observed};
 
 pub async fn read(operator: &Operator, observed: &Observed<'_>, connection: &Connection) -> Leftovers {
     let mut found = Leftovers::default();
-    let read = async {
-        if !observed.tenant.spec.suspend {
-            let (runtime, tenant) = (&operator.runtime, &observed.owner.name);
-            found.orphaned_users = sweep::find(runtime, &operator.name_owners, tenant, &connection.client).await?;
-        }
-        tasks(operator, observed, connection, &mut found).await
-    };
-    let failure = reading(read.await).err();
-    Leftovers { failure, ..found }
+    let (runtime, tenant, mut swept) = (&operator.runtime, &observed.owner.name, Ok(()));
+    if !observed.tenant.spec.suspend {
+        swept =
+            sweep::find(runtime, &operator.name_owners, tenant, &connection.client, &mut found.orphaned_users).await;
+    }
+    let listed = tasks(operator, observed, connection, &mut found).await;
+    Leftovers { failure: reading(swept.and(listed)).err(), ..found }
 }
 
 async fn tasks(

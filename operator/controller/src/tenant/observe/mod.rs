@@ -1,4 +1,4 @@
-//! Reads what a Tenant's reconcile needs. Children come from the watches, so an idle Tenant costs the API server nothing.
+//! Reads what a Tenant's reconcile needs. Children come from the watches, and Secrets are read again only once changed.
 
 pub mod children;
 mod leftovers;
@@ -13,9 +13,9 @@ use jiff::Timestamp;
 use tenantry_api::Tenant;
 use tenantry_runtime::{ReconcileContext, Stored};
 
+use super::cache::Cache;
 use super::environment;
 use super::manifests::secrets::RETAINED_KMS;
-use super::memory::Memory;
 use super::observed::{Observed, Secrets};
 use super::tls;
 use crate::connection::{self, Connection};
@@ -41,12 +41,12 @@ pub async fn observe<'a>(
     operator: &'a Operator,
     context: &mut ReconcileContext,
     stored: &'a Stored<Tenant>,
-    memory: &mut Memory,
+    cache: &mut Cache,
 ) -> Result<Reading<(Observed<'a>, Option<Arc<Connection>>)>> {
     let (tenant, names) = (stored.partial(), names(operator, context));
     let children = children::from_watches(operator, context, &names, &tenant.spec.pools).await?;
     let secret = context.secret(&names.child(STATE)).await?;
-    let remembered = || memory.state.clone().map_or_else(state::blank, Ok);
+    let remembered = || cache.state.clone().map_or_else(state::blank, Ok);
     let state = match secret.as_ref().map(|secret| state::decode(&context.owner, secret)) {
         Some(Ok(state)) => state,
         Some(Err(refusal)) => return Ok(Err(refusal)),
@@ -63,15 +63,16 @@ pub async fn observe<'a>(
         applied: context.applied().clone(),
         state,
         state_secret: secret.map(|secret| secret.metadata),
-        timers: memory.timers.clone(),
+        timers: cache.timers.clone(),
         health: Default::default(),
         secrets: Default::default(),
         pods: Default::default(),
         volumes: Ok(Default::default()),
         leftovers: Default::default(),
+        failure: None,
     };
     state::catch_up(&mut observed);
-    let (health, connection) = servers::ask(operator, &observed, &mut memory.servers).await;
+    let (health, connection) = servers::ask(operator, &observed, &mut cache.servers).await;
     publish(operator, context, connection.clone());
     (observed.health, observed.now) = (health, Timestamp::now());
     if let Some(connection) = &connection {
@@ -81,8 +82,11 @@ pub async fn observe<'a>(
         observed.volumes = reading(volumes::read(operator, context, &observed).await);
     }
     if !observed.is_halted() {
-        observed.secrets = secrets(context, &observed).await?;
-        observed.pods = pods::read(context, &observed).await?;
+        let read = async { Result::Ok((secrets(context, &observed).await?, pods::read(context, &observed).await?)) };
+        match reading(read.await) {
+            Ok(read) => (observed.secrets, observed.pods) = read,
+            Err(failure) => observed.failure = Some(failure),
+        }
     }
     Ok(Ok((observed, connection)))
 }

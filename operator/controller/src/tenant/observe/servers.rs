@@ -10,9 +10,9 @@ use tenantry_runtime::plan::later;
 
 use crate::connection::{Address, Connection, DEFAULT_REGION, Deployment};
 use crate::operator::Operator;
+use crate::tenant::cache::ServerCache;
 use crate::tenant::deployment;
 use crate::tenant::environment::KMS_KEY;
-use crate::tenant::memory::ServerMemory;
 use crate::tenant::observed::{Health, Observed};
 use crate::tenant::revision::Revision;
 use crate::tenant::server_pods::ServerPods;
@@ -26,7 +26,7 @@ const INFO_TIMEOUT: Duration = Duration::from_secs(8);
 pub async fn ask(
     operator: &Operator,
     observed: &Observed<'_>,
-    memory: &mut ServerMemory,
+    cache: &mut ServerCache,
 ) -> (Health, Option<Arc<Connection>>) {
     let (tenant, servers, mut health) = (&observed.owner.name, &observed.children.servers, Health::default());
     let current = observed.state.current.as_ref();
@@ -34,10 +34,11 @@ pub async fn ask(
     if operator.workloads.startups.update(tenant, |startup| startup.peers.clone_from(&peers)) {
         operator.workloads.serving.enqueue(tenant.clone());
     }
+    health.label_failure = operator.workloads.startups.get(tenant).label_failure;
     let Some(current) = current else { return (health, None) };
     let (pods, mut connection) = (ServerPods::new(current, servers), None);
     if pods.is_answering() {
-        connection = connect(observed, current, memory, &mut health).await.map_err(|it| health.error = Some(it)).ok();
+        connection = connect(observed, current, cache, &mut health).await.map_err(|it| health.error = Some(it)).ok();
     }
     health.serving = connection.is_some();
     if let Some((connection, peers)) = connection.as_ref().zip(peers).filter(|_| pods.all_ready()) {
@@ -75,7 +76,7 @@ fn peers(observed: &Observed, current: &Revision) -> Option<Peers> {
 async fn connect(
     observed: &Observed<'_>,
     current: &Revision,
-    memory: &mut ServerMemory,
+    cache: &mut ServerCache,
     health: &mut Health,
 ) -> Result<Connection, String> {
     let (state, pools) = (&observed.state, &current.inputs.spec.pools);
@@ -83,12 +84,12 @@ async fn connect(
     let mut address = Address {
         endpoint: state.endpoint(&observed.names).unwrap_or_default(),
         root: current.inputs.environment.root().map_err(|refusal| refusal.message)?,
-        region: memory.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).into(),
+        region: cache.client.as_ref().map_or(DEFAULT_REGION, |(address, _)| &address.region).into(),
         ca: current.inputs.tls.ca.clone(),
     };
-    let client = client_for(&address, memory)?;
+    let client = client_for(&address, cache)?;
     let peers = current.templates.keys().filter_map(|pool| current.hash(pool, PEERS)).collect::<String>();
-    let known = memory.info.as_ref().filter(|(of, _)| *of == peers).map(|(_, info)| info);
+    let known = cache.info.as_ref().filter(|(of, _)| *of == peers).map(|(_, info)| info);
     let answers = futures::try_join!(ask_info(&client, known, all_ready), client.can_write(None));
     let ((info, remembered), can_write) = answers.map_err(|error| {
         health.locked_out = matches!(error, tenantry_minio::Error::Refused { status: 403, .. });
@@ -105,7 +106,7 @@ async fn connect(
         health.mismatch.as_ref().map_or(Ok(()), |_| Err(replacement.description))?;
     }
     // Before anything is written under a key that the rest of the data does not have.
-    if memory.key_checked.as_ref() != Some(&peers)
+    if cache.key_checked.as_ref() != Some(&peers)
         && !key_opens(observed, current, &client).await.map_err(|it| it.to_string())?
     {
         let cause = "the data is encrypted, and the servers' KMS key is missing or does not open it";
@@ -115,9 +116,9 @@ async fn connect(
         return Err(cause.into());
     }
     let lacks_drive = !all_ready || remembered || info.online_drives().count() < drive_count(pools) as usize;
-    (memory.key_checked, memory.info) = (Some(peers.clone()), Some((peers, info.clone())));
+    (cache.key_checked, cache.info) = (Some(peers.clone()), Some((peers, info.clone())));
     address.region = if info.region.is_empty() { DEFAULT_REGION.into() } else { info.region };
-    let (client, mut target_arns) = (client_for(&address, memory)?, info.target_arns);
+    let (client, mut target_arns) = (client_for(&address, cache)?, info.target_arns);
     target_arns.sort();
     let changed = observed.children.servers.iter().filter_map(|server| server.changed).max();
     let steady_at = changed.filter(|_| is_distributed(pools)).map(|time| later(time, SETTLING_TIME));
@@ -134,13 +135,13 @@ async fn key_opens(observed: &Observed<'_>, current: &Revision, client: &Client)
     Ok(client.can_decrypt_config().await? && (!unknown || client.can_decrypt_data().await?))
 }
 
-fn client_for(address: &Address, memory: &mut ServerMemory) -> Result<Client, String> {
-    if let Some((_, client)) = memory.client.as_ref().filter(|(known, _)| known == address) {
+fn client_for(address: &Address, cache: &mut ServerCache) -> Result<Client, String> {
+    if let Some((_, client)) = cache.client.as_ref().filter(|(known, _)| known == address) {
         return Ok(client.clone());
     }
     let client = Client::new(&address.endpoint, address.root.clone(), &address.region, &address.ca);
     let client = client.map_err(|error| error.to_string())?;
-    memory.client = Some((address.clone(), client.clone()));
+    cache.client = Some((address.clone(), client.clone()));
     Ok(client)
 }
 

@@ -44,8 +44,12 @@ pub async fn read(operator: &Operator, context: &mut ReconcileContext, observed:
     let layouts = volumes.labelled.iter().filter_map(|volume| Protection::read(volume)?.record.data);
     let layouts: Vec<_> = layouts.chain(observed.state.layout.clone().filter(|_| retains)).collect();
     for name in layouts.iter().filter_map(|layout| key_copy_name(&names.namespace, &names.tenant, Some(layout))) {
-        let copy = context.secret_in(&NamespacedName::new(&observed.settings.namespace, &name)).await?;
-        volumes.key_copies.extend(copy.map(|copy| (name, copy)));
+        match context.secret_in(&NamespacedName::new(&observed.settings.namespace, &name)).await {
+            Ok(copy) => volumes.key_copies.extend(copy.map(|copy| (name, copy))),
+            // The plan writes the copy again, after it has protected the volumes.
+            Err(_) if volumes.labelled.is_empty() => {}
+            Err(error) => return Err(error),
+        }
     }
     Ok(volumes)
 }

@@ -49,10 +49,16 @@ pub struct Planned {
 
 pub fn plan(observed: &Observed, evaluated: Evaluated, desired: Result<Desired, Outcome>, probed: &Probed) -> Planned {
     let facts = Facts { observed, probed };
-    let Evaluated { state, health, timers, plan: mut evaluation, helpers } = evaluated;
+    let Evaluated { state, health, timers, rolled_back, plan: mut evaluation, helpers } = evaluated;
     // Rights end first, and data is protected, whatever is wrong with the rest.
     let mut plan = leftovers::plan(&observed.leftovers);
     let protection = protection::plan(observed, &mut plan);
+    if rolled_back {
+        plan.require(
+            "the servers may have come up since the watch last said",
+            [Action::Confirm(Confirmation::servers(&observed.children.servers))],
+        );
+    }
     let after_save = std::mem::take(&mut evaluation.stages);
     plan.append(evaluation);
     let rebinding = if observed.is_halted() { None } else { rebind::plan(observed, &mut plan) };

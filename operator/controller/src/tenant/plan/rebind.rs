@@ -159,7 +159,7 @@ mod tests {
                 (Ok(chosen), Ok(expected)) => {
                     assert_eq!(Vec::from_iter(chosen.iter().map(|it| it.0.name_any())), expected)
                 }
-                (Err(problem), Err(expected)) => assert!(problem.message.contains(expected), "{problem}"),
+                (Err(fault), Err(expected)) => assert!(fault.message.contains(expected), "{fault}"),
                 (outcome, _) => panic!("{fields} gave {outcome:?}"),
             }
         }

@@ -11,7 +11,7 @@ use super::manifests::network::service_monitor_resource;
 use super::observed::{Observed, named};
 use super::probed::{METRICS_USER, Monitoring, Probed, metrics_credentials};
 use super::validate::Desired;
-use crate::error::{Result, reading};
+use crate::error::{Reading, Result, reading};
 
 /// `client` is present while the Tenant serves.
 pub async fn probe(
@@ -19,13 +19,15 @@ pub async fn probe(
     observed: &Observed<'_>,
     desired: &Desired,
     client: Option<&Client>,
-) -> Result<Probed> {
+) -> Reading<Probed> {
     let mut probed = Probed {
-        predecessor: cluster::predecessor(context, observed, desired).await?,
-        missing_classes: cluster::missing_classes(context, observed).await?,
+        predecessor: reading(cluster::predecessor(context, observed, desired).await)?,
+
         providers_up: preflight::providers_up(observed, desired).await,
         ..Probed::default()
     };
+    let classes = reading(cluster::missing_classes(context, observed).await);
+    probed.missing_classes = classes.map_err(|it| probed.failures.push(it)).unwrap_or_default();
     if let Some(next) = desired.change(observed.now) {
         probed.dry_runs = preflight::dry_runs(context, observed, next).await;
         probed.trial = preflight::trial(observed, &desired.state, next).await;

@@ -14,7 +14,7 @@ use crate::tenant::observe::pods::dry_run;
 use crate::tenant::observed::Observed;
 use crate::tenant::probed::providers;
 use crate::tenant::revision::Revision;
-use crate::tenant::server_pods::ServerPods;
+use crate::tenant::server_pods::{Rollout, ServerPods};
 use crate::tenant::state::State;
 use crate::tenant::validate::Desired;
 use crate::workload::names::S3_PORT;
@@ -55,21 +55,25 @@ pub async fn trial(observed: &Observed<'_>, state: &State, next: &Revision) -> O
     client.info().await.ok().filter(ServerInfo::is_online)
 }
 
-/// Asks the providers of each revision that servers may be about to restart on.
+/// Asks the providers where a check depends on them: before a change to a Tenant that has servers, and before a roll.
 pub async fn providers_up(observed: &Observed<'_>, desired: &Desired) -> BTreeSet<String> {
-    let has_outdated = |current: &&Revision| {
-        !ServerPods::new(current, &observed.children.servers).outdated(&observed.children.stateful_sets).is_empty()
-    };
-    let revisions = desired.change(observed.now).into_iter().chain(desired.state.current.iter().filter(has_outdated));
+    let (servers, sets) = (&observed.children.servers, &observed.children.stateful_sets);
+    let rolls =
+        |current: &&Revision| matches!(ServerPods::new(current, servers).next_step(sets, true), Rollout::Replace(_));
+    let change = desired.change(observed.now).filter(|_| servers.iter().any(|server| server.ready));
+    let revisions = desired.state.current.iter().filter(rolls).chain(change);
     let asked = revisions.filter(|_| observed.annotation(keys::SKIP_PROVIDER_CHECK) != Some("true"));
-    let urls: BTreeSet<_> =
-        asked.flat_map(|revision| providers(&revision.inputs.environment)).map(|(_, url)| url.clone()).collect();
-    let mut up = BTreeSet::new();
+    let mut urls: Vec<_> = asked.flat_map(|it| providers(&it.inputs.environment)).map(|(_, url)| url.clone()).collect();
+    urls.dedup();
+    let (mut up, mut one_failed) = (BTreeSet::new(), false);
     for url in urls {
         // Nothing is sent or read, so the certificate does not matter; the servers verify it themselves.
         let client = reqwest::Client::builder().tls_danger_accept_invalid_certs(true).timeout(Duration::from_secs(5));
         if async { client.build()?.get(&url).send().await?.error_for_status() }.await.is_ok() {
             up.insert(url);
+        } else if std::mem::replace(&mut one_failed, true) {
+            // One failure holds each of the two revisions, and more would only cost time.
+            break;
         }
     }
     up

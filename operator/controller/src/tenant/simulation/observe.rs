@@ -7,8 +7,8 @@ use tenantry_runtime::child::{Applied, Owner};
 
 use super::model::Model;
 use crate::operator::Settings;
+use crate::tenant::cache::Cache;
 use crate::tenant::fixtures::names;
-use crate::tenant::memory::Memory;
 use crate::tenant::observe::state;
 use crate::tenant::observed::{Children, Claim, Observed, Secrets};
 use crate::tenant::probed::Probed;
@@ -34,7 +34,7 @@ pub fn observe<'a>(
     model: &Model,
     (tenant, owner): (&'a Tenant, &Owner),
     settings: &'a Settings,
-    (memory, applied): (&Memory, &Applied),
+    (cache, applied): (&Cache, &Applied),
 ) -> Observed<'a> {
     let secret = model.secrets.get("store-state");
     let blank = || State::new(tenantry_runtime::hash::HashKey(model.now.to_string()));
@@ -47,17 +47,15 @@ pub fn observe<'a>(
         now: model.now,
         children: children(model),
         applied: applied.clone(),
-        state: secret
-            .map(|it| state::decode(owner, it).unwrap())
-            .or_else(|| memory.state.clone())
-            .unwrap_or_else(blank),
+        state: secret.map(|it| state::decode(owner, it).unwrap()).or_else(|| cache.state.clone()).unwrap_or_else(blank),
         state_secret: secret.map(|secret| secret.metadata.clone()),
-        timers: memory.timers.clone(),
+        timers: cache.timers.clone(),
         health: Default::default(),
         secrets: Secrets { root: model.secrets.get("store-root").cloned(), ..Default::default() },
         pods: Default::default(),
         volumes: Ok(Default::default()),
         leftovers: Default::default(),
+        failure: None,
     };
     state::catch_up(&mut observed);
     let pods = observed.state.current.as_ref().map(|current| ServerPods::new(current, &observed.children.servers));

@@ -15,8 +15,8 @@ use super::{observe, rules};
 use crate::calls::Call;
 use crate::operator::Settings;
 use crate::tenant::action::Action;
+use crate::tenant::cache::Cache;
 use crate::tenant::fixtures::{names, now, spec};
-use crate::tenant::memory::Memory;
 use crate::tenant::observed::Observed;
 use crate::tenant::plan::Planned;
 use crate::tenant::probed::Probed;
@@ -29,7 +29,7 @@ pub struct World {
     pub log: Vec<String>,
     pub owner: Owner,
     settings: Settings,
-    memory: Memory,
+    cache: Cache,
     applied: Applied,
     deleting: bool,
 }
@@ -55,9 +55,9 @@ impl World {
         tenant.metadata.namespace = Some("prod".into());
         let (cluster_domain, default_image, own_image) = (names().domain, "minio:1".into(), Some("tenantry".into()));
         let settings = Settings { cluster_domain, default_image, own_image, ..Default::default() };
-        let (owner, (log, memory, applied, deleting)) =
+        let (owner, (log, cache, applied, deleting)) =
             (Owner { kind: "Tenant", name: NamespacedName::of(&tenant), uid: "uid".into() }, Default::default());
-        Self { tenant, model, log, owner, settings, memory, applied, deleting }
+        Self { tenant, model, log, owner, settings, cache, applied, deleting }
     }
 
     pub fn check(&self, holds: bool, rule: &str) {
@@ -65,7 +65,7 @@ impl World {
     }
 
     pub fn observe(&self) -> Observed<'_> {
-        observe::observe(&self.model, (&self.tenant, &self.owner), &self.settings, (&self.memory, &self.applied))
+        observe::observe(&self.model, (&self.tenant, &self.owner), &self.settings, (&self.cache, &self.applied))
     }
 
     /// The pure steps of a reconcile. `adjust` changes what the probes found.
@@ -79,7 +79,7 @@ impl World {
 
     pub fn reconcile(&mut self, interruption: Option<Interruption>) -> Run {
         let mut planned = self.plan(&self.observe(), |_| {});
-        self.memory.timers = planned.timers.clone();
+        self.cache.timers = planned.timers.clone();
         let outcome = status::outcome(&planned, &Failures::default());
         self.log.push(format!("{} {}: {outcome}", self.model.now, outcome.reason));
         let (actions, interrupted) = self.execute(std::mem::take(&mut planned.plan.stages), interruption);
@@ -119,7 +119,7 @@ impl World {
             match interruption {
                 Some(Interruption::Crash(place)) if place + 1 == count => {
                     self.log.push("  the operator crashes".into());
-                    (self.memory, self.applied) = Default::default();
+                    (self.cache, self.applied) = Default::default();
                     return (count, true);
                 }
                 Some(Interruption::Failure(place)) if place + 1 == count => {
@@ -146,7 +146,7 @@ impl World {
         match action {
             Action::SaveState(state) => {
                 self.apply(&state.secret(&names()));
-                self.memory.state = Some(*state);
+                self.cache.state = Some(*state);
             }
             Action::Apply(Apply { child, expected, .. }) | Action::GrowClaim(Apply { child, expected, .. }, _) => {
                 let version =

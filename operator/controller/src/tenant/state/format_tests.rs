@@ -98,8 +98,8 @@ fn damaged_or_newer_state_is_refused_without_quoting_it() {
         (r#"{"format": 2}"#.into(), Reason::UnsafeChange),
     ];
     for (text, reason) in cases {
-        let problem = State::decode(&text, "store-state").err().unwrap();
-        assert!(problem.reason == reason && !problem.message.contains("hunter2"), "{problem}");
+        let fault = State::decode(&text, "store-state").err().unwrap();
+        assert!(fault.reason == reason && !fault.message.contains("hunter2"), "{fault}");
     }
 }
 

@@ -121,8 +121,7 @@ fn trusted(tls: &Tls, sources: &Sources) -> Result<String, Outcome> {
 
 fn read_pair(sources: &Sources, source: &Source, now: Timestamp) -> Result<Pair, Outcome> {
     // The second names are MinIO's own, under which minio/operator stores certificates.
-    let read =
-        |key, other| sources.text(source, key).or_else(|problem| sources.text(source, other).map_err(|_| problem));
+    let read = |key, other| sources.text(source, key).or_else(|fault| sources.text(source, other).map_err(|_| fault));
     let pair = Pair { certificate: read("tls.crt", "public.crt")?.into(), key: read("tls.key", "private.key")?.into() };
     verify::pair(&pair, now).map_err(invalid(source))?;
     Ok(pair)

@@ -78,7 +78,7 @@ fn a_bad_pair_is_named_with_its_fault() {
         let data = ["tls.crt", "tls.key", "ca.crt"].into_iter().zip(files).map(|(key, text)| (key.into(), text.into()));
         let sources = Sources([(Source::Secret("s".into()), data.collect())].into());
         let outcome = resolve(&spec(4, "tls: {secretName: s}"), &names(), &sources, None, day(today));
-        let message = outcome.err().map(|problem| problem.message).unwrap_or_default();
+        let message = outcome.err().map(|fault| fault.message).unwrap_or_default();
         assert!(message.contains(expected) && message.is_empty() == expected.is_empty(), "{expected}: {message}");
     }
 }
@@ -89,7 +89,7 @@ fn trusted_cas_may_fill_256_kib() {
     let tls = spec(4, "tls: {generate: {}, trustedCAs: [{secretKeyRef: {name: s, key: k}}]}").tls.unwrap();
     let refusal = |copies| {
         let sources = Sources([(Source::Secret("s".into()), [("k".into(), ca.repeat(copies).into())].into())].into());
-        trusted(&tls, &sources).err().map(|problem| problem.message)
+        trusted(&tls, &sources).err().map(|fault| fault.message)
     };
     let most = 256 * 1024 / ca.len();
     assert_eq!(refusal(most), None);

@@ -57,7 +57,7 @@ impl Desired {
 /// Fails if the Tenant is halted, or if its spec is refused and none was accepted before.
 pub fn validate(observed: &Observed, state: &State, timers: &Timers) -> Result<Desired, Outcome> {
     if observed.is_halted() {
-        return Err(Reason::Suspended.because(""));
+        return Err(observed.failure.clone().unwrap_or_else(|| Reason::Suspended.because("")));
     }
     let (spec, refusal) = accepted_spec(observed, state)?;
     let (mut state, mut warning) = (state.clone(), None);

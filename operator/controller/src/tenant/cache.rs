@@ -7,15 +7,15 @@ use super::state::State;
 use crate::connection::Address;
 
 #[derive(Default)]
-pub struct Memory {
+pub struct Cache {
     /// The state as it was last saved, from which a deleted state Secret is put back. Without it, the servers restart.
     pub state: Option<State>,
     pub timers: Timers,
-    pub servers: ServerMemory,
+    pub servers: ServerCache,
 }
 
 #[derive(Default)]
-pub struct ServerMemory {
+pub struct ServerCache {
     pub client: Option<(Address, Client)>,
     /// The peers hash of the servers that last served, with their `info`.
     pub info: Option<(String, ServerInfo)>,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::api::ObjectMeta;
 
-use super::Findings;
+use super::findings::Findings;
 use crate::access::BucketAccess;
 use crate::bucket::{LifecycleRule, MAX_KEPT_VERSIONS, MAX_LIFECYCLE_DAYS, MAX_RETENTION_DAYS, TenantBucketSpec};
 use crate::common::{DeletionPolicy, StringMap, TenantRef};
@@ -243,8 +243,8 @@ fn rights(
 fn prefix(found: &mut Findings, path: String, prefix: &str) {
     let wild = prefix.contains(['*', '?']) || prefix.contains("${");
     found.add_if(wild, &path, "a prefix is plain text; remove *, ? and ${");
-    let stray = prefix.starts_with('/') || prefix.split('/').any(|part| part == "..");
-    found.add_if(stray, path, "keys never start with / or contain a .. folder; remove that");
+    let unknown = prefix.starts_with('/') || prefix.split('/').any(|part| part == "..");
+    found.add_if(unknown, path, "keys never start with / or contain a .. folder; remove that");
 }
 
 fn tags(found: &mut Findings, path: &str, tags: &StringMap, most: usize) {

@@ -8,7 +8,7 @@ use crate::child::Applied;
 use crate::dependencies::{Dependency, Epoch};
 
 #[derive(Default)]
-pub struct Memory {
+pub struct Cache {
     pub uid: String,
     pub dependencies: Vec<Dependency>,
     /// Reconciles in a row that ended in a failed call or a requeue.
@@ -16,6 +16,11 @@ pub struct Memory {
     /// Versions that our own writes have replaced, which the store may still show.
     pub superseded: Vec<String>,
     pub applied: Applied,
-    /// Secrets and ConfigMaps as they were read, with the epoch and the resource's generation at that time.
-    pub reads: BTreeMap<Dependency, Box<(Epoch, Option<i64>, Option<Secret>)>>,
+    pub reads: BTreeMap<Dependency, Box<Read>>,
+}
+
+/// A Secret or ConfigMap, with the epoch and the resource's generation at which it was read.
+pub struct Read {
+    pub at: (Epoch, Option<i64>),
+    pub found: Option<Secret>,
 }
