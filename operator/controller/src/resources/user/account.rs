@@ -66,7 +66,12 @@ impl Account<'_> {
         actions.extend(groups.difference(&live.groups).map(|it| Call::AddMember(it.clone(), name.clone()).into()));
         actions.extend(live.groups.difference(&groups).map(|it| Call::RemoveMember(it.clone(), name.clone()).into()));
         actions.extend(Action::differences(("groups", "membership of group"), &live.groups, &groups));
-        actions.extend(self.keys.filter(|_| !disabled).into_iter().flat_map(|keys| self.access_keys(keys, &live)));
+        match self.keys.filter(|_| !disabled) {
+            // A user's access keys can be tried only once it is enabled.
+            Some(_) if exists && !live.enabled => actions.push(Action::PlanAgain),
+            Some(keys) => actions.extend(self.access_keys(keys)),
+            None => {}
+        }
         actions
     }
 
@@ -92,7 +97,7 @@ impl Account<'_> {
     }
 
     /// Rotation uses two fixed access keys in turn, so none can be left behind unknown.
-    fn access_keys(&self, Keys { current, outgoing }: &Keys, live: &UserInfo) -> Actions {
+    fn access_keys(&self, Keys { current, outgoing }: &Keys) -> Actions {
         let mut actions = Vec::new();
         for slot in slots(&self.target.name) {
             if slot == current.access_key {
@@ -103,9 +108,10 @@ impl Account<'_> {
             } else if self.live.user.is_some() && outgoing.as_ref() != Some(&slot) {
                 let known =
                     self.live.other_slots.contains(&slot) || self.live.working.iter().any(|it| it.access_key == slot);
-                // A disabled user's access keys cannot be seen.
-                actions.extend((known || !live.enabled).then(|| Call::RemoveAccessKey(slot).into()));
-                actions.extend(known.then(|| Action::changed("the revocation of the old key")));
+                if known {
+                    actions
+                        .extend([Call::RemoveAccessKey(slot).into(), Action::changed("the revocation of the old key")]);
+                }
             }
         }
         actions

@@ -9,6 +9,8 @@ mod keys;
 mod live;
 mod observe;
 mod plan;
+#[cfg(test)]
+mod simulation;
 
 use tenantry_api::common::Ownership;
 use tenantry_api::tenant::{Grant, Limits};
