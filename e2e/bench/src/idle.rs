@@ -11,7 +11,8 @@ use crate::report::{row, spread};
 const TENANTS: usize = 100;
 /// With no write for this long, the Tenants count as at rest.
 const QUIET: Duration = Duration::from_secs(30);
-const WINDOW: Duration = Duration::from_secs(60);
+/// Each watch is renewed once in this time.
+const WINDOW: Duration = Duration::from_secs(120);
 
 pub async fn run(env: &Env, runs: u8) -> Result<()> {
     restart(env).await?;

@@ -191,7 +191,10 @@ pub fn calls_since(mark: u64) -> Result<Vec<String>> {
     let describe = |entry: Value| {
         format!("{} {} {}", entry["verb"], entry["requestURI"], entry["responseStatus"]["code"]).replace('"', "")
     };
-    Ok(ours.map(describe).collect())
+    // A watch that was let in is logged when it starts, and again when it ends.
+    let is_repeat =
+        |it: &Value| it["verb"] == "watch" && it["stage"] == "ResponseComplete" && it["responseStatus"]["code"] == 200;
+    Ok(ours.filter(|entry| !is_repeat(entry)).map(describe).collect())
 }
 
 pub fn is_write(call: &str) -> bool {
