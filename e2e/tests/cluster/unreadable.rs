@@ -30,6 +30,8 @@ fn what_depends_on_an_unreadable_resource_goes_on() {
         env.remove("TenantUser/reader").await?;
         assert_eq!(env.root("store").await?.client.user("reader").await?, None);
 
+        assert_eq!(env.get("TenantBucket/assets").await?["status"]["observedValues"], -1);
+
         env.edit("StatefulSet/store-main", "replicas: 0").await?;
         env.until(TENANT, "to be unavailable", |it| condition(it, "Available")["status"] == "False").await?;
 

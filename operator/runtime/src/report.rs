@@ -29,7 +29,8 @@ pub async fn report<K: Declared>(
     }
     let common = status.as_mut();
     summarize(common, outcome, generation);
-    if edited || before.observed_values.is_none() {
+    // Like any field that could not be read, an unreadable count is left as it is.
+    if (edited || before.observed_values.is_none()) && !stored.lacks("status.observedValues") {
         common.observed_values = stored.values.or(before.observed_values);
     }
     match stored.whole() {
